@@ -21,10 +21,10 @@ from pathlib import Path
 import psutil
 from nbgrader.api import Gradebook
 
-from kernelkit.course.engine import Assignment
-from kernelkit.course.grading.folder import write
-from kernelkit.course.grading.sample import known_answers, made_up_notebook
-from kernelkit.course.lab import course_environment
+from kernelkit_course.engine import Assignment
+from kernelkit_course.grading.folder import write
+from kernelkit_course.grading.sample import known_answers, made_up_notebook
+from kernelkit_course.lab import course_environment
 
 SOURCE = Path(__file__).parents[1] / "solutions" / "hw1" / "hw1.ipynb"
 SHARE_WRONG = 0.3

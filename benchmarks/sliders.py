@@ -12,8 +12,8 @@ from statistics import median
 import nbformat
 from playwright.sync_api import Locator, Page, sync_playwright
 
-from kernelkit.course.chromium import QUIET_FLAGS, find_chromium
-from kernelkit.course.lab import DEFAULT_FOLDER, init
+from kernelkit_course.chromium import QUIET_FLAGS, find_chromium
+from kernelkit_course.lab import DEFAULT_FOLDER, init
 from tests import jupyterlab_driver as lab
 
 PRESSES = 12

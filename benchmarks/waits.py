@@ -9,7 +9,7 @@ import time
 import nbformat
 from nbclient import NotebookClient
 
-from kernelkit.course.locations import materials
+from kernelkit_course.locations import materials
 
 FIT = "import kernelkit as kk; kk.SVC().fit(*kk.datasets.make_moons(random_state=0))"
 

@@ -4,7 +4,7 @@ import matplotlib
 import pytest
 from hypothesis import HealthCheck, settings
 
-from kernelkit.course.chromium import NO_CHROMIUM, QUIET_FLAGS, find_chromium
+from kernelkit_course.chromium import NO_CHROMIUM, QUIET_FLAGS, find_chromium
 
 matplotlib.use("agg")
 

@@ -4,7 +4,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from ..blocks import for_blocks
+from ..numerics.blocks import for_blocks
 from ..validation import Array, as_generator, require_memory, whole
 from .base import KernelApproximation
 from .spectra import draw_frequencies, variance

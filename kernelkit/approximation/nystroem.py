@@ -10,9 +10,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.linalg import qr
 
-from ..blocks import for_blocks
 from ..feature_space.geometry import require_resolution
 from ..mercer import check_psd
+from ..numerics.blocks import for_blocks
 from ..regression.factorisation import factorise, rounding_share
 from ..validation import Array, as_generator, as_weights, require_memory, whole
 from .base import KernelApproximation

@@ -1,1 +1,1 @@
-"""The command line: lab, init, check, release, grade and book."""
+"""What homework notebooks import: the rules of a question, and the project."""

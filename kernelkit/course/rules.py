@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
 
 import kernelkit
-from kernelkit.course.engine.reach import Reach
+from kernelkit_course.engine.reach import Reach
 
 #: The name under which the grader gives a test cell the notebook's source.
 NOTEBOOK = "__notebook_under_test__"

@@ -13,8 +13,8 @@ from typing import Any
 import numpy as np
 from scipy.optimize import brentq, minimize_scalar
 
-from ..blocks import map_blocks
-from ..distances import squared_distances
+from ..numerics.blocks import map_blocks
+from ..numerics.distances import squared_distances
 from ..validation import Array, one_of
 from .pairs import Pairs, resolution
 from .spread import (

@@ -6,7 +6,7 @@ The inner loops run over the queries, so that the processor handles several at o
 
 import numpy as np
 
-from ..compiled import compiled
+from ..numerics.compiled import compiled
 from ..validation import Array
 
 

@@ -13,7 +13,7 @@ from functools import reduce
 import numpy as np
 from scipy.fft import irfft, next_fast_len, rfft
 
-from ..blocks import map_blocks, row_blocks
+from ..numerics.blocks import map_blocks, row_blocks
 from ..validation import Array, Indices
 from .base import MANY_POINTS
 from .boundary import folded_log_weights_against, mirror_images

@@ -8,7 +8,7 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ..blocks import map_blocks
+from ..numerics.blocks import map_blocks
 from ..validation import (
     Array,
     Indices,

@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from ..blocks import for_each
-from ..compiled import compiled
+from ..numerics.blocks import for_each
+from ..numerics.compiled import compiled
 from ..validation import Array, Indices
 
 PARTS = 4  # the same on every machine, so that sums round the same way

@@ -5,7 +5,7 @@ import math
 import numpy as np
 from scipy.spatial import KDTree
 
-from ..distances import squared_distances
+from ..numerics.distances import squared_distances
 from ..validation import Array
 
 MOST_EXACT = 500  # distinct values; in one dimension, more are binned

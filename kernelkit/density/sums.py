@@ -7,7 +7,7 @@ from functools import reduce
 
 import numpy as np
 
-from ..blocks import map_blocks
+from ..numerics.blocks import map_blocks
 from ..validation import Array, Indices
 from .boundary import folded_log_weights_against, within
 from .windows import Window

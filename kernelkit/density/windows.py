@@ -14,7 +14,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.special import betainc, ndtr
 
-from ..distances import SquaredDistancesTo
+from ..numerics.distances import SquaredDistancesTo
 from ..validation import Array, as_finite, one_of, positive
 
 

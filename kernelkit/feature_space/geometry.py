@@ -12,9 +12,9 @@ from numpy.typing import ArrayLike
 from sklearn.base import clone
 
 from .. import kernels
-from ..blocks import for_blocks
 from ..kernels import Kernel, as_kernel
 from ..kernels.points import Points
+from ..numerics.blocks import for_blocks
 from ..validation import Array, as_finite, check_column_order, column_names
 
 # Differences below this share of the kernel's values have under five good digits.

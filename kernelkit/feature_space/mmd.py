@@ -14,11 +14,11 @@ from typing import Any
 import numpy as np
 from scipy.linalg import blas
 
-from ..blocks import row_blocks
-from ..distances import squared_distances
 from ..kernels import RBF, Kernel, as_kernel
 from ..kernels.points import Points, as_any_points
 from ..mercer import check_psd
+from ..numerics.blocks import row_blocks
+from ..numerics.distances import squared_distances
 from ..validation import Array, Seed, as_generator, require_memory, whole
 from .geometry import require_resolution, value_size, without_offsets
 

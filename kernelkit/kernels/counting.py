@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..blocks import for_each, row_blocks
+from ..numerics.blocks import for_each, row_blocks
 from ..validation import Array, Indices, require_memory
 from .base import Kernel
 from .expansions import USE_THE_KERNEL

@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 from scipy.special import ndtri, softmax
 
-from ..blocks import one_blas_thread
+from ..numerics.blocks import one_blas_thread
 from ..validation import Array, one_of
 from .generative import ModelKernel
 

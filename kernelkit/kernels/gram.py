@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from ..blocks import MIN_BLOCK_ROWS, for_each, row_blocks
+from ..numerics.blocks import MIN_BLOCK_ROWS, for_each, row_blocks
 from ..validation import Array, require_memory
 from .points import Points
 

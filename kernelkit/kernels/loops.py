@@ -6,7 +6,7 @@ A negative token or letter is one that the other side has never seen.
 import numpy as np
 from numpy.typing import NDArray
 
-from ..compiled import compiled
+from ..numerics.compiled import compiled
 from ..validation import Array, Indices
 
 

@@ -6,7 +6,7 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ..distances import SquaredDistancesTo
+from ..numerics.distances import SquaredDistancesTo
 from ..validation import Array, positive, real
 from .base import Kernel
 from .dot_product import whole_power

@@ -15,7 +15,7 @@ import numpy as np
 from scipy import sparse
 from scipy.sparse.linalg import LinearOperator, eigsh
 
-from ..blocks import for_blocks, map_blocks
+from ..numerics.blocks import for_blocks, map_blocks
 from ..validation import Array, positive, require_memory
 from .base import Kernel
 from .counting import Vocabulary, require_features

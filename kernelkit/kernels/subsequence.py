@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from ..blocks import for_blocks, map_blocks
+from ..numerics.blocks import for_blocks, map_blocks
 from ..validation import Array, positive, whole
 from .base import Kernel
 from .counting import Vocabulary, as_instances, require_features, starts_of

@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from ..compiled import compiled
+from ..numerics.compiled import compiled
 from ..validation import Array, Indices
 
 # Nearer than this to its limit, a walk series is treated as diverging.

@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 from numpy.random import Generator
 
-from ..distances import squared_distances
 from ..kernels import Kernel
 from ..kernels.points import Points
+from ..numerics.distances import squared_distances
 from ..validation import Array
 from .layouts import LAYOUTS, Box, line
 from .referee import Referee

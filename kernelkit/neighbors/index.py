@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ..blocks import for_each, row_blocks
+from ..numerics.blocks import for_each, row_blocks
 from ..validation import Array, Indices
 from .search import MOST_TREE_FEATURES, Scan, Tree
 

@@ -4,7 +4,7 @@ import numpy as np
 from numba import njit
 from numpy.typing import NDArray
 
-from ..compiled import compiled
+from ..numerics.compiled import compiled
 from ..validation import Array, Indices
 
 RUN = 64  # bounds tested at once, in a loop that the processor can vectorise

@@ -14,8 +14,8 @@ from sklearn.base import (
     TransformerMixin,
 )
 
-from ..blocks import for_blocks, for_each
 from ..kernels import RBF
+from ..numerics.blocks import for_blocks, for_each
 from ..validation import (
     Array,
     as_points,

@@ -12,11 +12,11 @@ from typing import Any
 import numpy as np
 from sklearn.base import clone
 
-from ..distances import squared_distances
 from ..kernels import Exponential, Kernel, Product, Scaled, Sum
 from ..kernels.gram import finite
 from ..kernels.points import Points
 from ..kernels.radial import Radial
+from ..numerics.distances import squared_distances
 from ..validation import Array
 from .factorisation import SAFETY, factorise, rounding_share
 

@@ -8,9 +8,9 @@ S y. `log_likelihood` is the log density of S y, less its constant -n log(2 pi) 
 import numpy as np
 from scipy.linalg import qr, solve_triangular
 
-from ..blocks import row_blocks
 from ..kernels import Kernel
 from ..kernels.points import Points
+from ..numerics.blocks import row_blocks
 from ..validation import Array
 from .factorisation import factorise
 from .rounding import has_few_features, has_lost_rank, refuse_or_warn

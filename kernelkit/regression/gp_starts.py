@@ -9,10 +9,10 @@ from typing import Any
 
 import numpy as np
 
-from ..distances import squared_distances
 from ..kernels import Exponential, Kernel, OnColumns, Product, Scaled, Sum
 from ..kernels.points import Points
 from ..kernels.radial import Radial
+from ..numerics.distances import squared_distances
 from ..validation import Array
 
 MAX_GAP = 3.0  # between neighbours, in length scales

@@ -14,7 +14,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.linalg import lapack, lstsq, qr
 
-from ..blocks import LARGE_JOB_ENTRIES, for_each, thread_count
+from ..numerics.blocks import LARGE_JOB_ENTRIES, for_each, thread_count
 from ..validation import Array
 from .factorisation import rounding_share
 

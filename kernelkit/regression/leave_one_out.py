@@ -11,8 +11,8 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from scipy.linalg import LinAlgWarning, svd
 
-from ..blocks import one_blas_thread
 from ..kernels.points import Points
+from ..numerics.blocks import one_blas_thread
 from ..validation import Array, as_finite, positive
 from .dual import DualSystem
 from .factorisation import indefinite_error

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ..compiled import compiled
+from ..numerics.compiled import compiled
 from ..validation import Array
 
 

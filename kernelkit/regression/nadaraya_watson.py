@@ -11,10 +11,10 @@ from numpy.typing import ArrayLike
 from scipy.optimize import minimize_scalar
 from sklearn.base import BaseEstimator, MultiOutputMixin, RegressorMixin
 
-from ..blocks import map_blocks
 from ..density.spread import standard_deviation
 from ..density.windows import as_bandwidth, as_window
-from ..distances import SquaredDistancesTo
+from ..numerics.blocks import map_blocks
+from ..numerics.distances import SquaredDistancesTo
 from ..validation import (
     Array,
     as_query_points,

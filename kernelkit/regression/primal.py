@@ -8,8 +8,8 @@ from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, MultiOutputMixin, RegressorMixin, clone
 from sklearn.utils.validation import has_fit_parameter
 
-from ..blocks import MAX_BLOCK_ENTRIES, map_blocks, thread_count
 from ..kernels.points import Points, as_any_points
+from ..numerics.blocks import MAX_BLOCK_ENTRIES, map_blocks, thread_count
 from ..validation import (
     Array,
     as_points,

@@ -11,7 +11,7 @@ from typing import Self
 import numpy as np
 from scipy.linalg import blas, eigvalsh_tridiagonal, lapack
 
-from ..blocks import for_each
+from ..numerics.blocks import for_each
 from ..validation import Array
 
 LAPACK_BLOCK = 64

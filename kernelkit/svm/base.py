@@ -8,11 +8,11 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from sklearn.exceptions import ConvergenceWarning
 
-from ..blocks import for_each, one_blas_thread, row_blocks
 from ..estimator import MAX_POINTS_EVALUATED, KernelEstimator
 from ..kernels import Linear
 from ..kernels.gram import finite
 from ..kernels.points import Points
+from ..numerics.blocks import for_each, one_blas_thread, row_blocks
 from ..validation import Array, Indices, check_fitted, positive, whole
 from .problem import Dual, NotSeparableError
 from .watch import MAX_RECORDED_POINTS, MAX_RECORDED_STEPS, Progress, Recorder

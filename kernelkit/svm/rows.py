@@ -10,11 +10,11 @@ from typing import Any
 
 import numpy as np
 
-from ..blocks import for_each, row_blocks
-from ..compiled import compiled
 from ..kernels import Kernel
 from ..kernels.gram import finite
 from ..kernels.points import Points
+from ..numerics.blocks import for_each, row_blocks
+from ..numerics.compiled import compiled
 from ..validation import Array, Indices, require_memory
 from .problem import Mask
 

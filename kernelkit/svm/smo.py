@@ -14,7 +14,7 @@ numba compiles these loops once, and keeps the result on disk.
 
 import numpy as np
 
-from ..compiled import compiled
+from ..numerics.compiled import compiled
 from ..validation import Array
 from .problem import Dual
 

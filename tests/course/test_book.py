@@ -14,8 +14,8 @@ from bs4 import BeautifulSoup
 from playwright.sync_api import expect
 
 import kernelkit as kk
-from kernelkit.course.book.staging import DATA_CREDITS, stage
-from kernelkit.course.errors import CourseError
+from kernelkit_course.book.staging import DATA_CREDITS, stage
+from kernelkit_course.errors import CourseError
 from tests.course.secrets import ROOT, leaks
 
 LECTURE = "lectures/02_kernel_density_estimation"

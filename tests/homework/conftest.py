@@ -1,6 +1,6 @@
 import pytest
 
-from kernelkit.course.engine import Assignment
+from kernelkit_course.engine import Assignment
 from tests.homework.homeworks import SOURCES
 
 

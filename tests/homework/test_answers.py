@@ -7,8 +7,8 @@ from functools import cache
 
 import pytest
 
-from kernelkit.course.engine import Assignment, Grader, read_notebook
-from kernelkit.course.engine.assignment import grade_id, role
+from kernelkit_course.engine import Assignment, Grader, read_notebook
+from kernelkit_course.engine.assignment import grade_id, role
 from tests.homework.homeworks import SOURCES
 
 

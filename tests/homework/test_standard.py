@@ -1,8 +1,8 @@
 """Every homework has the same shape, and its release is up to date."""
 
-from kernelkit.course.engine import names
-from kernelkit.course.engine.assignment import grade_id, role
-from kernelkit.course.release import release
+from kernelkit_course.engine import names
+from kernelkit_course.engine.assignment import grade_id, role
+from kernelkit_course.release import release
 from tests.homework.homeworks import ROOT
 
 

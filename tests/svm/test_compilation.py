@@ -9,7 +9,7 @@ import kernelkit as kk
 from kernelkit.svm import rows, smo
 
 MODULE = """
-from kernelkit.compiled import compiled
+from kernelkit.numerics.compiled import compiled
 
 @compiled
 def double(x):

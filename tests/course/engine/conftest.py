@@ -2,8 +2,8 @@ import os
 
 import pytest
 
-from kernelkit.course.engine import Assignment, Grader, Limits, SandboxUnavailable
-from kernelkit.course.engine.sandbox import require_sandbox
+from kernelkit_course.engine import Assignment, Grader, Limits, SandboxUnavailable
+from kernelkit_course.engine.sandbox import require_sandbox
 from tests.course.engine import tiny
 
 LIMITS = Limits(cpu_seconds=1.5, memory_bytes=2**28)

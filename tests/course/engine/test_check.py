@@ -4,8 +4,8 @@ import nbformat
 import pytest
 import typer
 
-from kernelkit.course.check import check
-from kernelkit.course.errors import CourseError
+from kernelkit_course.check import check
+from kernelkit_course.errors import CourseError
 
 
 def test_a_lone_notebook_is_checked_by_its_own_tests(work, tmp_path, capsys):

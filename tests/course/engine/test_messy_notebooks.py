@@ -6,8 +6,8 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 from nbgrader.utils import determine_grade, is_grade
 
-from kernelkit.course.engine import WrongHomework
-from kernelkit.course.engine.assignment import grade_id
+from kernelkit_course.engine import WrongHomework
+from kernelkit_course.engine.assignment import grade_id
 from tests.course.engine.tiny import COUNTS, ESSAY, SPREAD, STUB, TOTAL, Submission
 
 BLANK = f"def spread(x):\n    {STUB}"

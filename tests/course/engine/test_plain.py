@@ -10,7 +10,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from hypothesis.extra import numpy as arrays
 
-from kernelkit.course.engine.plain import NotPlain, dumps, loads
+from kernelkit_course.engine.plain import NotPlain, dumps, loads
 
 keys = st.none() | st.booleans() | st.integers() | st.text() | st.binary()
 values = st.recursive(

@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from kernelkit.course.engine import UnreadableNotebook, read_notebook, reading
+from kernelkit_course.engine import UnreadableNotebook, read_notebook, reading
 
 NOTEBOOK = {"cells": [{"cell_type": "code", "source": ["σ = 1\r\n", "σ"]}]}
 TEXT = json.dumps(NOTEBOOK, ensure_ascii=False, indent=1)

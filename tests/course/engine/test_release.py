@@ -5,9 +5,9 @@ import sys
 import pytest
 from nbformat import v4
 
-from kernelkit.course.engine import Assignment, Grader
-from kernelkit.course.errors import CourseError
-from kernelkit.course.release import release
+from kernelkit_course.engine import Assignment, Grader
+from kernelkit_course.errors import CourseError
+from kernelkit_course.release import release
 from tests.course.engine import tiny
 from tests.homework.homeworks import ROOT
 

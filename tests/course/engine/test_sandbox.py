@@ -9,8 +9,8 @@ from pathlib import Path
 import psutil
 import pytest
 
-from kernelkit.course.engine import Grader, SandboxUnavailable, sandbox
-from kernelkit.course.locations import PACKAGE
+from kernelkit_course.engine import Grader, SandboxUnavailable, sandbox
+from kernelkit_course.locations import LIBRARY
 
 pytestmark = pytest.mark.usefixtures("needs_sandbox")
 
@@ -34,7 +34,7 @@ def test_no_sight_of_the_course_or_other_files(run, assignment, tmp_path):
     other.write_text("another student's work")
     for path in (assignment.path, other, Path(__file__)):
         assert run(f"open({str(path)!r})") == "FileNotFoundError"
-    beside = set(run(f"import os; print(*os.listdir({str(PACKAGE.parent)!r}))").split())
+    beside = set(run(f"import os; print(*os.listdir({str(LIBRARY.parent)!r}))").split())
     assert beside.isdisjoint({"solutions", "tests", ".git", "pyproject.toml"})
 
 
@@ -43,7 +43,7 @@ def test_nothing_outside_can_be_written(run, tmp_path):
     gradebook.write_text("grades")
     run(f"import os; os.makedirs({str(tmp_path)!r}); open({str(gradebook)!r}, 'w')")
     assert gradebook.read_text() == "grades"
-    folders = [str(PACKAGE), sys.prefix, "/", "/usr", "/dev", "/handout", "/tmp"]
+    folders = [str(LIBRARY), sys.prefix, "/", "/usr", "/dev", "/handout", "/tmp"]
     check = f"import os; print(*[f for f in {folders} if os.access(f, os.W_OK)])"
     assert run(check) == "/tmp"
 
@@ -63,7 +63,7 @@ def test_no_environment_processes_or_privileges(run):
 
 
 def test_a_hidden_folder_inside_python_stays_hidden(assignment, work):
-    secret = PACKAGE / "datasets" / "data"
+    secret = LIBRARY / "datasets" / "data"
     work.answer(q3=f"import os; total = 9 + len(os.listdir({str(secret)!r}))")
     with Grader(assignment, hide=[secret]) as grader:
         assert grader.grade(work.read()).score == 10
@@ -109,7 +109,7 @@ def test_workers_end_when_the_grader_is_killed(assignment, work, tmp_path):
     notebook = tmp_path / "loop.ipynb"
     notebook.write_bytes(work.answer(q1="while True: pass").bytes())
     code = (
-        "import sys; from kernelkit.course.engine import *\n"
+        "import sys; from kernelkit_course.engine import *\n"
         "with Grader(Assignment.load(sys.argv[1])) as g:\n"
         "    g.grade(read_notebook(sys.argv[2]))"
     )

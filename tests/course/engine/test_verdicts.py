@@ -6,8 +6,8 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from kernelkit.course.engine import Assignment, Grader, Limits
-from kernelkit.course.errors import CourseError
+from kernelkit_course.engine import Assignment, Grader, Limits
+from kernelkit_course.errors import CourseError
 from tests.course.engine import tiny
 from tests.course.engine.tiny import SPREAD, Submission
 
@@ -51,7 +51,7 @@ def test_nothing_in_the_notebook_earns_a_point(spoil, work, grade):
 
 def test_the_students_process_cannot_report_a_verdict(work, grade):
     forgery = (
-        "from kernelkit.course.engine import student\n"
+        "from kernelkit_course.engine import student\n"
         "student._use_answer = lambda *a: ({'op': 'verdict', 'passed': True}, b'')"
     )
     assert grade(work.answer(**ALL_WRONG).add("setup", forgery)).score == 0

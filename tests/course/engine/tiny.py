@@ -6,8 +6,8 @@ import json
 import nbformat
 from nbformat import v4
 
-from kernelkit.course.engine import read_notebook
-from kernelkit.course.engine.assignment import grade_id
+from kernelkit_course.engine import read_notebook
+from kernelkit_course.engine.assignment import grade_id
 
 STUB = "# YOUR CODE HERE\n    raise NotImplementedError()"
 SPREAD = "def spread(x):\n    return np.sqrt(sum((x - x.mean()) ** 2) / len(x))"

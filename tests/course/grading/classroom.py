@@ -11,10 +11,10 @@ import nbformat
 from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook
 from typer.testing import CliRunner
 
-from kernelkit.course.engine import Assignment
-from kernelkit.course.engine.assignment import student_version
-from kernelkit.course.grading.gradebook import address
-from kernelkit.course.grading.sample import made_up_notebook
+from kernelkit_course.engine import Assignment
+from kernelkit_course.engine.assignment import student_version
+from kernelkit_course.grading.gradebook import address
+from kernelkit_course.grading.sample import made_up_notebook
 
 WRONG_DOUBLE = "def double(x):\n    return x + 2"  # passes the visible test only
 WRONG_SQUARE = "def square(x):\n    return 0"
@@ -96,7 +96,7 @@ def put(folder, files):
 
 
 def kernelkit(*arguments, fails=False):
-    from kernelkit.course.cli import app
+    from kernelkit_course.cli import app
 
     result = CliRunner().invoke(app, list(map(str, arguments)), catch_exceptions=False)
     assert result.exit_code == int(fails), result.output

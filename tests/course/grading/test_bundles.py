@@ -10,9 +10,9 @@ import zipfile
 import nbformat
 import pytest
 
-from kernelkit.course.engine import Grader, SandboxUnavailable
-from kernelkit.course.grading import gradescope
-from kernelkit.course.locations import PACKAGE
+from kernelkit_course.engine import Grader, SandboxUnavailable
+from kernelkit_course.grading import gradescope
+from kernelkit_course.locations import LIBRARY
 from tests.course.grading.classroom import (
     WRONG_DOUBLE,
     kernelkit,
@@ -128,7 +128,7 @@ def test_the_handout_has_the_course_and_nothing_secret(checkout):
 
 
 def test_students_get_their_own_readme_and_no_developers_tools(checkout):
-    ours = (PACKAGE.parent / "pyproject.toml").read_text(encoding="utf-8")
+    ours = (LIBRARY.parent / "pyproject.toml").read_text(encoding="utf-8")
     put(checkout, {"pyproject.toml": ours, "README.md": "Keep this private."})
     kernelkit("handout", "course.zip")
     with zipfile.ZipFile(checkout / "course.zip") as archive:

@@ -9,11 +9,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from kernelkit.course.errors import CourseError
-from kernelkit.course.grading import archives
-from kernelkit.course.grading.downloads import read_download
-from kernelkit.course.grading.folder import key
-from kernelkit.course.grading.versions import choose
+from kernelkit_course.errors import CourseError
+from kernelkit_course.grading import archives
+from kernelkit_course.grading.downloads import read_download
+from kernelkit_course.grading.folder import key
+from kernelkit_course.grading.versions import choose
 from tests.course.grading.classroom import WRONG_DOUBLE, assignment, put, work, zipped
 
 NEW, OLD = work(), work(double=WRONG_DOUBLE)

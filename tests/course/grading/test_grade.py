@@ -12,8 +12,8 @@ import zipfile
 import pytest
 from nbformat.v4 import new_code_cell, new_markdown_cell
 
-from kernelkit.course.engine import Grader
-from kernelkit.course.grading.folder import Folder
+from kernelkit_course.engine import Grader
+from kernelkit_course.grading.folder import Folder
 from tests.course.grading.classroom import (
     WRONG_DOUBLE,
     WRONG_SQUARE,
@@ -63,7 +63,7 @@ def graded(first_run, tmp_path):
 @pytest.fixture
 def runs(monkeypatch):
     """The notebooks that the engine is given."""
-    from kernelkit.course.grading import run
+    from kernelkit_course.grading import run
 
     given, read = [], run.read_notebook
     monkeypatch.setattr(
@@ -295,7 +295,7 @@ def test_killed_at_any_moment_a_rerun_gives_the_same_grades(first_run, room):
     put(room.submissions, CLASS)
     options = ["--roster", first_run.root / "roster.csv", "--due", "2027-01-15"]
     options += ["--late-penalty", "10"]
-    command = [sys.executable, "-c", "from kernelkit.course.cli import app; app()"]
+    command = [sys.executable, "-c", "from kernelkit_course.cli import app; app()"]
     command += ["grade", room.source, room.submissions, "--out", room.out, *options]
     pauses = random.Random(0)
     for sign in ("submitted/*", "autograded/*/outcome.json", "gradebook.db"):

@@ -112,7 +112,7 @@ def test_the_report_has_the_distribution_and_the_commonest_failure(room, page):
 
 @pytest.fixture
 def formgrader(room):
-    command = [sys.executable, "-c", "from kernelkit.course.cli import app; app()"]
+    command = [sys.executable, "-c", "from kernelkit_course.cli import app; app()"]
     command += ["mark", room.out, "--no-browser", "--port", "0"]
     with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as server:
         try:

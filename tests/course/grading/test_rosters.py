@@ -8,15 +8,15 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from kernelkit.course.errors import CourseError
-from kernelkit.course.grading.gradebook import Marks
-from kernelkit.course.grading.lateness import Policy, parse_time
-from kernelkit.course.grading.matching import Matcher
-from kernelkit.course.grading.records import Handin, Outcome
-from kernelkit.course.grading.roster import Person, Roster, read_roster
-from kernelkit.course.grading.sheets import fill_sheet
-from kernelkit.course.grading.standings import Standing
-from kernelkit.course.grading.tables import as_csv
+from kernelkit_course.errors import CourseError
+from kernelkit_course.grading.gradebook import Marks
+from kernelkit_course.grading.lateness import Policy, parse_time
+from kernelkit_course.grading.matching import Matcher
+from kernelkit_course.grading.records import Handin, Outcome
+from kernelkit_course.grading.roster import Person, Roster, read_roster
+from kernelkit_course.grading.sheets import fill_sheet
+from kernelkit_course.grading.standings import Standing
+from kernelkit_course.grading.tables import as_csv
 
 PLAIN = [["id", "name"], ["11", "Ä, B"], ["12", "C D"], ["13", "E F"]]
 CANVAS = [

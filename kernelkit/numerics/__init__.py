@@ -1,0 +1,1 @@
+"""How to compute it fast and stably. Nothing here knows of an estimator."""

@@ -1,0 +1,1 @@
+"""Running the course: the command line, the grader and the book builder."""

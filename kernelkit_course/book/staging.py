@@ -1,0 +1,117 @@
+"""Gather the book's pages in one folder.
+
+Only what the table of contents names is copied, and homework comes from
+assignments/, so nothing in solutions/ has a way into the site.
+"""
+
+import html
+import os
+import re
+import shutil
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import nbformat
+import typer
+from nbclient import NotebookClient
+from nbclient.exceptions import CellExecutionError, CellTimeoutError, DeadKernelError
+from sphinx_external_toc.parsing import parse_toc_yaml
+
+from kernelkit.viz.pictures import BOOK_PICTURES
+
+from ..errors import CourseError
+from ..lab import course_environment
+
+SECONDS_A_CELL = 600
+NOTEBOOK_FOLDERS = ("lectures", "assignments")
+# In the repository the notebooks are beside book/; in the site they are inside it.
+NOTEBOOK_LINK = re.compile(r"\]\(\.\./((?:\.\./)*(?:lectures|assignments)/)")
+DATA_CREDITS = "kernelkit/datasets/data/SOURCES.md"  # they ship beside the data
+
+
+def stage(checkout: Path, source: Path) -> None:
+    """Fill `source` with the configuration, the pages and the executed lectures."""
+    book = checkout / "book"
+    shutil.rmtree(source, ignore_errors=True)
+    shutil.copytree(book / "_static", source / "_static")
+    shutil.copytree(book / "images", source / "images")
+    (source / "_pictures").mkdir()
+    for name in ("_config.yml", "_toc.yml"):
+        shutil.copy(book / name, source)
+
+    lectures = []
+    for name in parse_toc_yaml(book / "_toc.yml"):
+        page, target = _find_page(checkout, name), source / name
+        target.parent.mkdir(parents=True, exist_ok=True)
+        target = Path(shutil.copy(page, f"{target}{page.suffix}"))
+        if name.startswith("lectures/"):
+            lectures.append(target)
+        elif name.startswith("assignments/"):
+            _keep_statement(target)
+        else:
+            text = NOTEBOOK_LINK.sub(r"](\1", target.read_text("utf-8"))
+            target.write_text(text, "utf-8")
+    with ThreadPoolExecutor(min(os.cpu_count() or 1, 4)) as pool:
+        list(pool.map(_run_lecture, lectures))
+
+
+def _find_page(checkout: Path, name: str) -> Path:
+    if ".." in Path(name).parts or Path(name).is_absolute():
+        raise CourseError(f"book/_toc.yml names {name}, which is outside the book.")
+    if name.split("/")[0] in NOTEBOOK_FOLDERS:
+        candidates = [checkout / f"{name}.ipynb"]
+    elif name == "data":
+        candidates = [checkout / DATA_CREDITS]
+    else:
+        candidates = [checkout / "book" / f"{name}{kind}" for kind in (".md", ".rst")]
+    for candidate in candidates:
+        if candidate.is_file():
+            return candidate
+    raise CourseError(f"book/_toc.yml names {name}, but {candidates[0]} is missing.")
+
+
+def _run_lecture(path: Path) -> None:
+    notebook = nbformat.read(path, as_version=4)
+    settings = {
+        BOOK_PICTURES: str(path.parents[1] / "_pictures"),
+        "OMP_NUM_THREADS": "1",  # the other cores are running other lectures
+    }
+    client = NotebookClient(
+        notebook,
+        timeout=SECONDS_A_CELL,
+        store_widget_state=False,  # it would make the page fetch a widget manager
+        shutdown_kernel="immediate",
+        extra_arguments=["--log-level=ERROR"],
+    )
+    try:
+        client.execute(
+            cwd=path.parent, env=os.environ | course_environment() | settings
+        )
+    except (CellExecutionError, CellTimeoutError, DeadKernelError) as error:
+        raise CourseError(f"{path.name} failed.\n{error}") from None
+    _mark_slides(notebook)
+    nbformat.write(notebook, path)
+    typer.echo(f"Ran {path.name}")
+
+
+def _mark_slides(notebook: nbformat.NotebookNode) -> None:
+    """Sphinx forgets cells, so put each one's slide type before it, for slides.js."""
+    marked = notebook.cells[:1]  # nothing may come before the title
+    for cell in notebook.cells[1:]:
+        slide_type = cell.metadata.get("slideshow", {}).get("slide_type", "-")
+        marker = f'<div data-slide="{html.escape(slide_type)}" hidden></div>'
+        marked += [nbformat.v4.new_markdown_cell(marker), cell]
+    notebook.cells = marked
+
+
+def _keep_statement(path: Path) -> None:
+    """Leave a homework's questions, and none of the cells that a student fills in."""
+    notebook = nbformat.read(path, as_version=4)
+    notebook.cells = [
+        cell
+        for cell in notebook.cells
+        if not any(
+            cell.metadata.get("nbgrader", {}).get(k) for k in ("solution", "grade")
+        )
+    ]
+    nbformat.write(notebook, path)

@@ -1,0 +1,138 @@
+"""``kernelkit check``: run a homework's visible tests as the grader will."""
+
+import textwrap
+from contextlib import suppress
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from kernelkit_course.errors import CourseError
+from kernelkit_course.locations import enclosing_checkout, materials
+
+if TYPE_CHECKING:
+    from nbformat import NotebookNode
+
+    from kernelkit_course.engine import Assignment, Result
+
+
+def check(
+    notebook: Annotated[Path, typer.Argument(help="Your homework notebook, saved.")],
+) -> None:
+    """Run a homework's visible tests from a fresh start, as the grader will."""
+    from kernelkit_course.engine import Grader, UnreadableNotebook, read_notebook
+
+    path = _locate(notebook)
+    try:
+        submission = read_notebook(path)
+    except UnreadableNotebook as error:
+        raise CourseError(f"Cannot check {path}: {error}.") from None
+    assignment = _assignment_of(path, submission)
+    typer.echo(f"Checking {path}, as last saved.\n")
+    with Grader(assignment, sandbox=False, fork=False) as grader:
+        result = grader.grade(submission, draw=False)
+    passed = _report(assignment, result)
+    for name in _edited_tests(assignment):
+        passed = False
+        typer.secho(
+            f"Test cell {name} has been edited, and was run as it is. The "
+            "grader will use the original.",
+            fg="red",
+        )
+    if not passed:
+        raise typer.Exit(1)
+
+
+def _locate(path: Path) -> Path:
+    """The notebook itself, given it, its folder, or a name such as hw1."""
+    folders = (path, Path("assignments", path.name))
+    guesses = [
+        path,
+        Path(f"{path}.ipynb"),
+        *(f / f"{path.name}.ipynb" for f in folders),
+    ]
+    for guess in guesses:
+        if guess.is_file():
+            return guess
+    raise CourseError(f"There is no notebook at {path}.")
+
+
+def _assignment_of(path: Path, submission: "NotebookNode") -> "Assignment":
+    """The release that the notebook came from, or failing that the notebook itself."""
+    from kernelkit_course.engine import Assignment, UnreadableNotebook, read_notebook
+    from kernelkit_course.engine.assignment import grade_id, is_intact, role
+    from kernelkit_course.engine.rebuild import DOUBTFUL
+
+    roots = filter(None, [materials(), enclosing_checkout(path.parent)])
+    files = {
+        file.resolve() for root in roots for file in root.glob("assignments/*/*.ipynb")
+    }
+    intact = {c.source for c in submission.cells if role(c) == "test" and is_intact(c)}
+    known = []
+    for file in sorted(files - {path.resolve()}):
+        if file.stem == file.parent.name:
+            with suppress(UnreadableNotebook):
+                known.append(Assignment.from_release(file, read_notebook(file)))
+    # An instructor's own edition of a homework has other tests than ours.
+    known = [a for a in known if intact <= {test.source for test in a.tests}]
+    best = max(known, key=lambda a: a.resemblance(submission), default=None)
+    if best and best.resemblance(submission) >= DOUBTFUL:
+        return best
+    # Unlabelled code is taken to be the student's, as the grader would find it.
+    ours = [c for c in submission.cells if grade_id(c) or c.cell_type != "code"]
+    own = Assignment.from_release(path, type(submission)(submission, cells=ours))
+    if not own.tests:
+        raise CourseError(
+            f"{path} has no test cells, and is not one of the course's homeworks."
+        )
+    return own
+
+
+def _edited_tests(assignment: "Assignment") -> list[str]:
+    """With no release at hand the notebook's own tests are run, whatever they say."""
+    from kernelkit_course.engine.assignment import grade_id, is_intact, role
+
+    return [
+        grade_id(cell)
+        for cell in assignment.master.cells
+        if role(cell) == "test" and "checksum" in cell.metadata.nbgrader
+        if not is_intact(cell)
+    ]
+
+
+def _report(assignment: "Assignment", result: "Result") -> bool:
+    """Print the outcome, and say whether every visible test passed."""
+    hidden = {test.name for test in assignment.tests if test.hidden}
+    shown = [v for v in result.verdicts if v.test not in hidden]
+    questions = list(dict.fromkeys(verdict.question for verdict in shown))
+    passed = 0
+    for question in questions:
+        failures = [v.message for v in shown if v.question == question and not v.passed]
+        passed += not failures
+        if failures and set(failures) == {"Not answered."}:
+            typer.secho(f"  to do   {question}", fg="yellow")
+        elif failures:
+            typer.secho(f"  FAILED  {question}", fg="red")
+            for message in dict.fromkeys(failures):
+                _paragraph(message, " " * 10)
+        else:
+            typer.secho(f"  passed  {question}", fg="green")
+    for name in result.unanswered:
+        typer.secho(f"  to do   {name} (written)", fg="yellow")
+    if notes := [*result.repairs, *result.review]:
+        typer.echo("\nThe grader would note:")
+        for note in notes:
+            _paragraph(f"- {note}", "  ")
+    typer.echo(f"\n{passed} of {len(questions)} questions pass their visible tests.")
+    typer.echo(
+        "This is not your grade: hidden tests will try other inputs"
+        + (", and a person marks the written answers." if assignment.written else ".")
+    )
+    return passed == len(questions)
+
+
+def _paragraph(text: str, indent: str) -> None:
+    for line in text.splitlines():
+        typer.echo(
+            textwrap.fill(line, 88, initial_indent=indent, subsequent_indent=indent)
+        )

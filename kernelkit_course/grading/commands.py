@@ -1,0 +1,269 @@
+"""The instructor's commands. Their work is imported when they run, to start quickly."""
+
+import os
+from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+from typer import Argument, Option
+
+from kernelkit_course.errors import CourseError
+from kernelkit_course.release import find_assignment
+
+if TYPE_CHECKING:
+    from kernelkit_course.engine import Limits
+    from kernelkit_course.grading.folder import Folder
+    from kernelkit_course.grading.standings import Standing
+
+Homework = Annotated[
+    str, Argument(help="Such as hw1, or the path of an nbgrader source notebook.")
+]
+GradingFolder = Annotated[Path, Argument(help="The --out folder of `kernelkit grade`.")]
+Sandbox = Annotated[
+    bool, Option(help="Without the sandbox, students' code can do all that you can.")
+]
+Seconds = Annotated[
+    float | None, Option(min=1, help="Processor time that one cell may use.")
+]
+
+
+def grade(
+    homework: Homework,
+    submissions: Annotated[
+        Path, Argument(help="A Canvas, Moodle or Blackboard download, or a folder.")
+    ],
+    out: Annotated[Path, Option(help="The folder for this homework's results.")],
+    roster: Annotated[
+        Path | None,
+        Option(help="CSV: a class list, Canvas gradebook or Moodle worksheet."),
+    ] = None,
+    due: Annotated[str | None, Option(help="The deadline: 'YYYY-MM-DD HH:MM'.")] = None,
+    late_penalty: Annotated[
+        float | None,
+        Option(min=0, max=100, help="Per cent of the points lost for each day begun."),
+    ] = None,
+    grace: Annotated[
+        int | None, Option(min=0, help="Minutes after the deadline that are not late.")
+    ] = None,
+    cell_seconds: Seconds = None,
+    regrade: Annotated[
+        bool, Option("--regrade", help="Run the unchanged notebooks again too.")
+    ] = False,
+    workers: Annotated[
+        int | None,
+        Option(min=1, help="Notebooks at a time.", show_default="one a core"),
+    ] = None,
+    sandbox: Sandbox = True,
+) -> None:
+    """Grade a class. Run it again to resume, or to regrade what has changed.
+
+    The folder remembers the roster, the late policy and the time limit.
+    """
+    from kernelkit_course.engine import Assignment, Grader, SandboxUnavailable
+    from kernelkit_course.grading import run
+    from kernelkit_course.grading.downloads import read_download
+    from kernelkit_course.grading.folder import Folder
+    from kernelkit_course.grading.lateness import parse_time
+    from kernelkit_course.grading.records import Settings
+    from kernelkit_course.grading.roster import read_roster
+
+    assignment = Assignment.load(find_assignment(homework))
+    download = read_download(submissions, assignment.name)
+    if not download.students:
+        raise CourseError(f"There is no submission in {submissions}.")
+    folder = Folder.for_grading(out, Settings.of(assignment))
+    settings = folder.settings
+    deadline = due and parse_time(due, "--due").isoformat()
+    given = {"due": deadline, "penalty": late_penalty, "grace": grace}
+    changes: dict = {name: value for name, value in given.items() if value is not None}
+    settings.policy = replace(settings.policy, **changes)
+    earlier_roster = settings.roster
+    if roster is not None:
+        settings.roster = read_roster(roster)[0]
+    run.check_policy(folder, download)
+    settings.cell_seconds = cell_seconds or settings.cell_seconds
+    limits = _limits(settings.cell_seconds)
+    settings.fingerprint = run.fingerprint(assignment, limits)
+
+    for name in download.ignored:
+        typer.echo(f"Not a submission, so left out: {name!r}")
+    with folder.lock():
+        _say(run.collect(download, assignment, folder, earlier_roster))
+        if waiting := run.waiting(folder, everyone=regrade):
+            hide = [submissions.resolve(), folder.root]
+            grader = partial(
+                Grader, assignment, sandbox=sandbox, hide=hide, limits=limits
+            )
+            try:
+                run.grade_all(waiting, assignment, folder, grader, workers)
+            except SandboxUnavailable as error:
+                advice = "To grade without one, at your own risk, add --no-sandbox."
+                raise CourseError(f"{error}\n{advice}") from error
+        _export(folder)
+
+
+def mark(
+    folder: GradingFolder,
+    port: Annotated[int, Option(help="The first port to try.")] = 8890,
+    browser: Annotated[bool, Option(help="Open a web browser.")] = True,
+) -> None:
+    """Mark written answers, and settle reviews, in nbgrader's formgrader."""
+    from kernelkit_course.grading.folder import Folder
+    from kernelkit_course.grading.marking import serve
+    from kernelkit_course.grading.standings import standings
+
+    def announce(url: str) -> None:
+        typer.echo(f"Mark at {url}\nMarks are saved as you go. Press Ctrl-C to finish.")
+
+    opened, here = Folder.open(folder), Path.cwd()
+    with opened.lock():  # or a regrade could change the work under the marker's eyes
+        serve(opened, standings(opened), port, browser, announce)
+        os.chdir(here)
+        _export(opened)
+
+
+def export(
+    folder: GradingFolder,
+    sheet: Annotated[
+        Path | None,
+        Option(help="Your Canvas gradebook or Moodle worksheet (CSV), to fill in."),
+    ] = None,
+    column: Annotated[
+        str | None, Option(help="The sheet's column, if its title does not tell.")
+    ] = None,
+    rescale: Annotated[
+        bool, Option("--rescale", help="Convert scores to the column's own maximum.")
+    ] = False,
+) -> None:
+    """Refresh grades.csv, the feedback and the report; fill in an LMS sheet."""
+    from kernelkit_course.grading.export import save_sheet
+    from kernelkit_course.grading.folder import Folder
+    from kernelkit_course.grading.sheets import fill_sheet
+
+    opened = Folder.open(folder)
+    with opened.lock():
+        is_ours = (
+            sheet is not None and opened.root / "upload" in sheet.resolve().parents
+        )
+        if is_ours:
+            raise CourseError(
+                f"{sheet} is kernelkit's copy. Give the LMS's own export."
+            )
+        everyone = _export(opened)
+        if sheet is not None:
+            name, out_of = opened.settings.homework, opened.settings.max_score
+            filled = fill_sheet(sheet, everyone, name, out_of, column, rescale)
+            paths = save_sheet(opened, filled)
+            _say(["", f"Scores filled into '{filled.column}': {len(filled.filled)}"])
+            _say([f"  {remark}" for remark in filled.remarks])
+            _say([f"Upload {_short(path)}" for path in paths])
+
+
+def sample_class(
+    homework: Homework,
+    folder: Annotated[Path, Argument(help="A new folder for the class.")],
+) -> None:
+    """Make up a small class, as Canvas would export it, to try `grade` on."""
+    from kernelkit_course.engine import Assignment
+    from kernelkit_course.grading.sample import write_sample
+
+    if folder.exists() and any(folder.iterdir()):
+        raise CourseError(f"{folder} is not empty. Give a new folder.")
+    write_sample(Assignment.load(find_assignment(homework)), folder)
+    typer.echo(
+        f"Wrote submissions.zip and canvas.csv in {folder}. "
+        "The notebooks hold the solutions: keep them private."
+    )
+
+
+def handout(
+    out: Annotated[Path, Argument(help="The zip file to write.")],
+    homework: Annotated[
+        list[str] | None, Option(help="Only this homework; may be given again.")
+    ] = None,
+) -> None:
+    """Zip the course for students: no solutions, and no git history."""
+    from kernelkit_course.grading.folder import write
+    from kernelkit_course.grading.handout import handout_zip
+    from kernelkit_course.locations import find_checkout
+
+    content, names = handout_zip(find_checkout(), homework or [])
+    write(_zip_name(out), content)
+    typer.echo(f"Wrote {out}: {', '.join(['the library', 'the lectures', *names])}.")
+
+
+def gradescope(
+    homework: Homework,
+    out: Annotated[Path, Option(help="The zip file to write.")],
+    cell_seconds: Seconds = None,
+    sandbox: Annotated[
+        bool, Option(help="With --no-sandbox, grade even if Gradescope allows none.")
+    ] = True,
+) -> None:
+    """Write a Gradescope autograder for a homework."""
+    from kernelkit_course.engine import Assignment
+    from kernelkit_course.grading.folder import write
+    from kernelkit_course.grading.gradescope import bundle
+
+    assignment = Assignment.load(find_assignment(homework))
+    write(_zip_name(out), bundle(assignment, _limits(cell_seconds), sandbox))
+    typer.echo(
+        f"Wrote {out}. Set its autograder points to {assignment.auto_max:g}. "
+        "It holds the solutions: keep it private."
+    )
+
+
+def _export(folder: "Folder") -> list["Standing"]:
+    from kernelkit_course.grading import export
+    from kernelkit_course.grading.standings import standings
+
+    everyone = standings(folder)
+    _say([*export.export(folder, everyone), *export.summary(folder, everyone)])
+    where = _short(folder.root)
+    _say([f"Wrote grades.csv, report.html and feedback/ in {where}"])
+    if any(s.awaits_marking or (s.outcome and s.doubts) for s in everyone):
+        _say([f"Next: kernelkit mark {where}"])
+    return everyone
+
+
+def _say(lines: list[str]) -> None:
+    for line in lines:  # a terminal would act on control characters in a student's text
+        typer.echo("".join(c if c.isprintable() else " " for c in line))
+
+
+def _short(path: Path) -> str:
+    short = str(
+        path.relative_to(Path.cwd()) if path.is_relative_to(Path.cwd()) else path
+    )
+    return f'"{short}"' if " " in short else short
+
+
+def _limits(cell_seconds: float | None) -> "Limits":
+    from kernelkit_course.engine import Limits
+
+    usual = Limits()
+    if cell_seconds is None:
+        return usual
+    stretch = max(cell_seconds / usual.cpu_seconds, 1)
+    return Limits(
+        cell_seconds, usual.wall_seconds * stretch, usual.total_seconds * stretch
+    )
+
+
+def _zip_name(path: Path) -> Path:
+    if path.suffix.lower() != ".zip":
+        raise CourseError(f"The file to write is a zip: call it {path.name}.zip.")
+    return path
+
+
+COMMANDS: list[Callable[..., None]] = [
+    grade,
+    mark,
+    export,
+    sample_class,
+    handout,
+    gradescope,
+]

@@ -1,0 +1,163 @@
+"""Write a Gradescope autograder; and, as a script, be that autograder."""
+
+import json
+import os
+import sys
+from dataclasses import asdict
+from importlib.metadata import requires, version
+from importlib.resources import files
+from pathlib import Path
+from typing import Any
+
+from packaging.requirements import Requirement
+
+from kernelkit_course.engine import (
+    Assignment,
+    Grader,
+    Limits,
+    Result,
+    SandboxUnavailable,
+    WrongHomework,
+    read_notebook,
+)
+from kernelkit_course.errors import CourseError
+from kernelkit_course.grading.archives import list_files, zip_of
+from kernelkit_course.grading.downloads import Upload
+from kernelkit_course.grading.handout import package_files
+from kernelkit_course.grading.versions import choose
+from kernelkit_course.locations import LIBRARY
+
+PROJECT = """\
+[build-system]
+requires = ["hatchling"]
+build-backend = "hatchling.build"
+
+[project]
+name = "kernelkit"
+version = "{version}"
+dependencies = {dependencies}
+
+[tool.hatch.build.targets.wheel]
+packages = ["kernelkit", "kernelkit_course"]
+"""
+
+
+def bundle(assignment: Assignment, limits: Limits, sandbox: bool) -> bytes:
+    """The zip to upload: the key, this very kernelkit, and the versions it runs on."""
+    needed = [Requirement(line) for line in requires("kernelkit") or []]
+    pins = [f"{r.name}=={version(r.name)}" for r in needed if r.marker is None]
+    project = PROJECT.format(
+        version=version("kernelkit"), dependencies=json.dumps(pins)
+    )
+    options = {
+        "homework": assignment.name,
+        "limits": asdict(limits),
+        "sandbox": sandbox,
+    }
+    key = f"solutions/{assignment.name}"
+    contents = {
+        "options.json": json.dumps(options).encode(),
+        "python-version": "{}.{}".format(*sys.version_info).encode(),
+        "package/pyproject.toml": project.encode(),
+        f"{key}/{assignment.name}.ipynb": assignment.path.read_bytes(),
+    }
+    contents |= {
+        f"{key}/{n}": path.read_bytes() for n, path in assignment.handout.items()
+    }
+    for path in package_files(LIBRARY.parent):
+        name = path.relative_to(LIBRARY.parent).as_posix()
+        contents[f"package/{name}"] = path.read_bytes()
+    scripts = {"setup.sh": "setup.sh", "run_autograder": "run_autograder.sh"}
+    for name, template in scripts.items():  # read as text, to be rid of any CRLF
+        script = files(__package__) / "templates" / template
+        contents[name] = script.read_text("utf-8").encode()
+    return zip_of(contents)
+
+
+def autograde(root: Path) -> dict[str, Any]:
+    """Grade root/submission, in Gradescope's results format."""
+    options = json.loads((root / "source" / "options.json").read_bytes())
+    name = options["homework"]
+    assignment = Assignment.load(root / "source" / "solutions" / name / f"{name}.ipynb")
+    uploads = [Upload(file, "student") for file in list_files(root / "submission")]
+    if not uploads:
+        return _refusal("no file was handed in")
+    handin, notebook = choose(uploads, assignment)
+    if notebook is None:
+        return _refusal(handin.problem)
+    if handin.review:  # here the student is at hand, and can settle it at once
+        return _refusal("; ".join(handin.review))
+
+    def grade(sandbox: bool) -> Result:
+        hide = [root / folder for folder in ("source", "submission", "results")]
+        limits = Limits(**options["limits"])
+        # With no sandbox, only file permissions keep the key and the results safe.
+        user = "nobody" if os.geteuid() == 0 else None
+        with Grader(
+            assignment, sandbox=sandbox, hide=hide, limits=limits, user=user
+        ) as grader:
+            grader.verify()
+            return grader.grade(read_notebook(notebook), draw=False)
+
+    try:
+        try:
+            result = grade(sandbox=True)
+        except SandboxUnavailable:
+            if options["sandbox"]:
+                raise
+            result = grade(sandbox=False)
+    except WrongHomework as error:
+        return _refusal(str(error))
+    return _results(assignment, result, handin.notes)
+
+
+def _refusal(cause: str) -> dict[str, Any]:
+    advice = "Please hand in your notebook again, as one .ipynb file."
+    return {
+        "score": 0,
+        "output": f"Not graded: {cause}. {advice}",
+        "output_format": "text",
+    }
+
+
+def _results(
+    assignment: Assignment, result: Result, notes: list[str]
+) -> dict[str, Any]:
+    hidden = {test.name for test in assignment.tests if test.hidden}
+    tests: list[dict[str, Any]] = [
+        {
+            "name": verdict.test,
+            "score": verdict.points,
+            "max_score": verdict.max_points,
+            "output": verdict.message,
+            "visibility": "after_published" if verdict.test in hidden else "visible",
+        }
+        for verdict in result.verdicts
+    ]
+    # What stopped in a hidden test would give that test's outcome away.
+    remarks = {"Notes": [*notes, *result.repairs], "Needs review": result.review}
+    tests += [
+        {
+            "name": name,
+            "score": 0,
+            "max_score": 0,
+            "output": "\n".join(lines),
+            "visibility": "after_published",
+        }
+        for name, lines in remarks.items()
+        if lines
+    ]
+    return {"tests": tests}
+
+
+def main(root: Path) -> None:
+    """With no results.json, Gradescope reports a failed run instead of a score."""
+    try:
+        results = autograde(root)
+    except CourseError as error:
+        sys.exit(str(error))
+    (root / "results" / "results.json").write_text(json.dumps(results, indent=1))
+
+
+if __name__ == "__main__":
+    main(Path(sys.argv[1]))
