@@ -1,16 +1,14 @@
 """Write what leaves the grading folder: grades, feedback, report and LMS sheet."""
 
-import json
 import shutil
 import zipfile
 from collections import Counter
 from itertools import count
 from pathlib import Path
 
-from kernelkit_course.grading.folder import Folder, digest, key, write
-from kernelkit_course.grading.markup import render
-from kernelkit_course.grading.records import Item, Settings
-from kernelkit_course.grading.report import report
+from kernelkit_course.feedback.pages import feedback_path, write_pages
+from kernelkit_course.grading.folder import Folder, digest, write
+from kernelkit_course.grading.records import Settings
 from kernelkit_course.grading.sheets import FilledSheet
 from kernelkit_course.grading.standings import Standing
 from kernelkit_course.grading.tables import as_csv, points
@@ -26,14 +24,7 @@ def export(folder: Folder, standings: list[Standing]) -> list[str]:
     """Write grades.csv, feedback/ and report.html. Returns things to tell the user."""
     table = as_csv(_rows(folder.settings, standings))
     remarks = withdraw(folder, unless=table)
-    pages = set()
-    for standing in standings:
-        if standing.handin is not None:
-            pages.add(feedback_path(folder, standing))
-            write(feedback_path(folder, standing), _feedback(folder, standing))
-    for stale in set(folder.root.glob("feedback/*.html")) - pages:
-        stale.unlink()
-    write(folder.root / "report.html", report(folder.settings, standings))
+    write_pages(folder, standings)
     write(folder.root / ".exported", digest(table.encode(errors="replace")))
     write(folder.root / "grades.csv", table)  # last: if it is there, all is
     return remarks
@@ -54,10 +45,6 @@ def withdraw(folder: Folder, unless: str = "") -> list[str]:
     write(copy, saved)
     grades.unlink()
     return [f"grades.csv had been edited, so that version is kept as {copy.name}."]
-
-
-def feedback_path(folder: Folder, standing: Standing) -> Path:
-    return folder.root / "feedback" / f"{key(standing.student)}.html"
 
 
 def save_sheet(folder: Folder, sheet: FilledSheet) -> list[Path]:
@@ -117,31 +104,3 @@ def _rows(settings: Settings, standings: list[Standing]) -> list[list[str]]:
         ]
         for s in standings
     ]
-
-
-def _feedback(folder: Folder, standing: Standing) -> str:
-    cells, verdicts = [], {}
-    if standing.outcome is not None:
-        cells = json.loads(folder.autograded(standing.student).read_bytes())["cells"]
-        verdicts = {verdict.test: verdict for verdict in standing.outcome.verdicts}
-
-    def mistakes(items: list[Item]) -> dict[str, float]:
-        """The points lost to each message: several tests may fail for one reason."""
-        lost: dict[str, float] = {}
-        for item in items:
-            gap = item.points - (standing.marks.scores[item.name] or 0)
-            if item.is_test and gap > 0:
-                message = verdicts[item.name].message or "Marked by hand."
-                lost[message] = lost.get(message, 0) + gap
-        return lost
-
-    settings = folder.settings
-    return render(
-        "feedback.html",
-        settings=settings,
-        items={item.name: item for item in settings.items},
-        standing=standing,
-        cells=cells,
-        verdicts=verdicts,
-        mistakes=mistakes,
-    )

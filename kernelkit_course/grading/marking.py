@@ -24,7 +24,7 @@ from tornado import web
 from traitlets.config import Config
 
 from kernelkit_course.engine.assignment import grade_id
-from kernelkit_course.grading import markup
+from kernelkit_course.feedback import markup
 from kernelkit_course.grading.folder import Folder, key
 from kernelkit_course.grading.standings import Standing
 

@@ -19,7 +19,7 @@ from kernelkit_course.engine import (
     read_notebook,
 )
 from kernelkit_course.errors import CourseError
-from kernelkit_course.grading.display import safe_copy
+from kernelkit_course.feedback.display import safe_copy
 from kernelkit_course.grading.downloads import Download, Upload
 from kernelkit_course.grading.export import withdraw
 from kernelkit_course.grading.folder import Folder, digest, key

@@ -5,7 +5,7 @@ import statistics
 from collections import Counter, defaultdict
 from dataclasses import dataclass
 
-from kernelkit_course.grading.markup import render
+from kernelkit_course.feedback.markup import render
 from kernelkit_course.grading.records import Item, Settings
 from kernelkit_course.grading.standings import Standing
 

@@ -8,7 +8,7 @@ from nbformat import NotebookNode
 from kernelkit_course.engine import Assignment
 from kernelkit_course.engine.assignment import grade_id
 from kernelkit_course.engine.reading import PICTURES
-from kernelkit_course.grading.markup import BASE64, MAX_FORMATTED_CHARACTERS
+from kernelkit_course.feedback.markup import BASE64, MAX_FORMATTED_CHARACTERS
 
 EMBEDDED = re.compile(rf"data:({'|'.join(PICTURES)});base64,([A-Za-z0-9+/=]+)")
 COLOUR_CODES = re.compile(r"\x1b\[[\d;]*[A-Za-z]")
