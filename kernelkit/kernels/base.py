@@ -62,6 +62,7 @@ class Kernel(Record):
     reason: ClassVar[str] = ""
     doubt: ClassVar[str] = "it carries no proof; check_mercer can try to refute it"
     domain: ClassVar[str] = "vectors"
+    is_altered: ClassVar[bool] = False
     symmetric: ClassVar[bool] = True
     by_tiles: ClassVar[bool] = True
     threaded: ClassVar[bool] = True
@@ -128,6 +129,15 @@ class Kernel(Record):
             degree = whole(degree, "degree", minimum=0)
         with np.errstate(over="ignore", invalid="ignore"):
             return finite(self, self.feature_map(self.points(X), degree))
+
+    def n_features(self, X: Any) -> float:
+        """Return the width of `features`, if it is finite and the same for all `X`."""
+        if any(k.domain not in ("vectors", "anything") for k in self.walk()):
+            return np.inf
+        try:
+            return self.features(self.points(X)[:1]).shape[1]
+        except (ValueError, MemoryError):
+            return np.inf
 
     def proof(self) -> Proof:
         """Return the derivation of this kernel's validity, rule by rule."""

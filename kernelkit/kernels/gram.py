@@ -7,14 +7,13 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from ..numerics.blocks import MIN_BLOCK_ROWS, for_each, row_blocks
+from ..numerics.blocks import MIN_BLOCK_ROWS, TILE, for_each, row_blocks
 from ..validation import Array, require_memory
 from .points import Points
 
 if TYPE_CHECKING:
     from .base import Kernel
 
-TILE = 344  # a square this wide, about a megabyte, is mirrored while still in the cache
 ABOVE_DIAGONAL = ~np.tri(TILE, dtype=bool)
 
 

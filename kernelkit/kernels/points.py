@@ -13,6 +13,21 @@ Points = NDArray[Any]  # (n, d) floats for vectors, (n,) objects for anything el
 Rows = Callable[[Points], Array]  # some points -> their rows of a kernel matrix
 
 
+def is_dense(X: Points) -> bool:
+    """Whether checked points are a plain (n, d) array, on which arithmetic is safe."""
+    return isinstance(X, np.ndarray) and X.ndim == 2
+
+
+def concatenate(samples: list[Points]) -> Points:
+    """Return several samples of checked points as one."""
+    return np.concatenate(samples)
+
+
+def count_distinct(X: Points) -> int:
+    """Return how many different points there are."""
+    return len(np.unique(X, axis=0) if is_dense(X) else set(map(repr, X)))
+
+
 def as_objects(X: Any, name: str = "X") -> Points:
     """Return the items of `X` as an object array of shape (n,), whatever they are.
 

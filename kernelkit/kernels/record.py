@@ -9,9 +9,6 @@ from typing import Any, ClassVar, Self, dataclass_transform
 
 import joblib
 import numpy as np
-from numpy.typing import ArrayLike
-
-from ..validation import Array
 
 
 @dataclass_transform(eq_default=False)
@@ -81,24 +78,6 @@ class Record:
         for name, part in self.parts().items():
             found |= {f"{name}__{n}": v for n, v in part.hyperparameters().items()}
         return found
-
-    @property
-    def theta(self) -> Array:
-        """The logarithms of `hyperparameters`, as one vector for an optimiser."""
-        return np.log(np.hstack([[], *self.hyperparameters().values()]))
-
-    def with_theta(self, theta: ArrayLike) -> Self:
-        """Return a copy whose hyperparameters are ``exp(theta)``."""
-        if np.shape(theta) != self.theta.shape:
-            raise ValueError(
-                f"theta must have shape {self.theta.shape}, got {np.shape(theta)}"
-            )
-        values = iter(np.exp(theta).tolist())
-        changes = {
-            name: [next(values) for _ in old] if np.ndim(old) else next(values)
-            for name, old in self.hyperparameters().items()
-        }
-        return self.__sklearn_clone__().set_params(**changes)
 
     def __setattr__(self, name: str, value: Any) -> None:
         if name in vars(self) and name in _parameter_names(type(self)):

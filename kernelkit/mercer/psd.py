@@ -13,7 +13,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.linalg import eigh, lapack
 
-from ..kernels.gram import TILE
+from ..numerics.blocks import TILE
 from ..validation import Array, as_finite, non_negative, require_memory
 
 # Rounding moves each entry by a few units in its last place, and so an eigenvalue by

@@ -22,6 +22,7 @@ from threadpoolctl import LibController, ThreadpoolController
 BLOCK_ENTRIES = 2**16  # half a megabyte of float64
 MIN_BLOCK_ROWS = 16  # a thinner matrix product spends its time reading the other factor
 MAX_BLOCK_ENTRIES = 2**22
+TILE = 344  # a square this wide, about a megabyte, is mirrored while still in the cache
 SMALL_JOB_ENTRIES = 2**13  # fewer take no longer than changing BLAS's threads
 LARGE_JOB_ENTRIES = 2**18  # fewer are done before a thread has started
 

@@ -10,7 +10,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.base import clone
 
 import kernelkit as kk
-from kernelkit.kernels.gram import TILE
+from kernelkit.numerics.blocks import TILE
 
 
 def assert_kernel_contract(k, X, formula, proved=True):
@@ -80,7 +80,8 @@ def _check_value_semantics(k, X):
         assert repr(twin) == repr(k)
         assert_allclose(twin(X), k(X), rtol=1e-12, atol=1e-14)
     assert k != 2 * k
-    assert_allclose(k.with_theta(k.theta - 0.1).theta, k.theta - 0.1)
+    for name, value in k.hyperparameters().items():
+        assert clone(k).set_params(**{name: np.multiply(value, 0.9)}) != k
     formula = k._repr_latex_()
     assert formula.count("$") == 2
     assert formula.count("{") == formula.count("}")

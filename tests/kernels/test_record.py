@@ -43,14 +43,9 @@ def test_equality_looks_at_the_family_and_the_values():
     assert kk.FunctionKernel(min) != kk.FunctionKernel(max)
 
 
-def test_theta_covers_every_positive_parameter():
+def test_hyperparameters_are_every_positive_parameter():
     k = 4 * kk.RBF([1, 2]) * kk.Polynomial(3, c=0, slope=5) + 6
-    assert_allclose(np.exp(k.theta), [4, 1, 2, 5, 6])
-    doubled = k.with_theta(k.theta + np.log(2))
-    expected = 8 * kk.RBF([2, 4]) * kk.Polynomial(3, c=0, slope=10) + 12
-    assert_allclose(doubled(np.eye(2)), expected(np.eye(2)))
-    with pytest.raises(ValueError, match=r"shape \(5,\)"):
-        k.with_theta([1])
+    assert list(k.hyperparameters().values()) == [4, [1, 2], 5, 6]
 
 
 def test_a_fitted_model_survives_clone_and_pickle():

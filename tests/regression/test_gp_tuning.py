@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 from sklearn import gaussian_process
+from sklearn.base import clone
 
 import kernelkit as kk
 from kernelkit.regression.gp_likelihood import likelihood_and_gradient
@@ -8,6 +9,19 @@ from kernelkit.regression.gp_likelihood import likelihood_and_gradient
 rng = np.random.default_rng(0)
 X = rng.normal(size=(50, 2))
 y = np.sin(2 * X[:, 0]) + 0.3 * X[:, 1] + rng.normal(0, 0.2, size=50)
+
+
+def logs(k):
+    return np.log(np.hstack(list(k.hyperparameters().values())))
+
+
+def with_logs(k, theta):
+    values = iter(np.exp(theta))
+    changes = {
+        name: [next(values) for _ in old] if np.ndim(old) else next(values)
+        for name, old in k.hyperparameters().items()
+    }
+    return clone(k).set_params(**changes)
 
 
 def tuned(kernel, X=X, y=y, noise=1.0, **options):
@@ -26,10 +40,10 @@ def test_the_gradient_is_the_slope_of_the_likelihood():
     weights = rng.uniform(0.5, 2, size=50)
 
     def likelihood(theta):
-        gp = kk.GaussianProcess(k.with_theta(theta[:-1]), np.exp(theta[-1]))
+        gp = kk.GaussianProcess(with_logs(k, theta[:-1]), np.exp(theta[-1]))
         return gp.fit(X, y, weights).log_marginal_likelihood_
 
-    theta = np.append(k.theta, np.log(0.2))
+    theta = np.append(logs(k), np.log(0.2))
     steps = 1e-5 * np.eye(len(theta))
     slopes = [(likelihood(theta + h) - likelihood(theta - h)) / 2e-5 for h in steps]
     names = [*k.hyperparameters(), "noise"]
@@ -44,7 +58,7 @@ def test_finds_the_optimum_that_sklearn_finds():
     theirs = gaussian_process.GaussianProcessRegressor(
         1.0 * sk.RBF([1, 1]) + sk.WhiteKernel()
     ).fit(X, y)
-    found = np.append(gp.kernel_.theta, np.log(gp.noise_))
+    found = np.append(logs(gp.kernel_), np.log(gp.noise_))
     assert np.allclose(found, theirs.kernel_.theta, atol=1e-2)
     assert np.isclose(
         gp.log_marginal_likelihood_, theirs.log_marginal_likelihood_value_
