@@ -2,9 +2,12 @@ from . import datasets as datasets
 from . import viz as viz
 from .approximation import Nystroem as Nystroem
 from .approximation import RandomFourierFeatures as RandomFourierFeatures
+from .defaults import default_kernel as default_kernel
 from .density import KDE as KDE
 from .density import Histogram as Histogram
 from .density import KNNDensity as KNNDensity
+from .estimator import IndefiniteKernelWarning as IndefiniteKernelWarning
+from .estimator import NarrowKernelWarning as NarrowKernelWarning
 from .feature_space import KernelPCA as KernelPCA
 from .feature_space import centre_gram as centre_gram
 from .feature_space import feature_distances as feature_distances

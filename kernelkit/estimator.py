@@ -1,15 +1,26 @@
-"""What every estimator that takes a kernel shares."""
+"""What every estimator shares, and what those that take a kernel add to it."""
 
+import inspect
 import warnings
+from collections.abc import Callable
+from functools import wraps
 from typing import Any, Self
 
 import numpy as np
+from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, clone
 
+from .defaults import as_vectors, default_kernel
 from .kernels import RBF, Kernel, as_kernel
 from .kernels.points import Points
 from .mercer import check_psd
-from .validation import Array, check_features, check_fitted, remember_features
+from .validation import (
+    Array,
+    as_weights,
+    check_features,
+    check_fitted,
+    remember_features,
+)
 
 # The check is cubic in the number of points, so beyond these it looks at a sample.
 MAX_POINTS_CHECKED = 2000
@@ -20,15 +31,42 @@ class IndefiniteKernelWarning(UserWarning):
     """A Gram matrix of the training data is not positive semi-definite."""
 
 
-class KernelEstimator(BaseEstimator):
+class NarrowKernelWarning(UserWarning):
+    """The Gram matrix of the training data is all but diagonal."""
+
+
+class Estimator(BaseEstimator):
+    """A scikit-learn estimator that a failed or interrupted `fit` leaves unfitted."""
+
+    def __init_subclass__(cls, **options: Any) -> None:
+        for name in {"fit", "fit_transform", "fit_predict"} & vars(cls).keys():
+            setattr(cls, name, _forgetting_on_failure(vars(cls)[name]))
+        super().__init_subclass__(**options)
+
+
+def _forgetting_on_failure(fit: Callable[..., Any]) -> Callable[..., Any]:
+    @wraps(fit)
+    def guarded(self: Estimator, *args: Any, **kwargs: Any) -> Any:
+        try:
+            return fit(self, *args, **kwargs)
+        except BaseException:
+            for name in [name for name in vars(self) if name.endswith("_")]:
+                del vars(self)[name]
+            raise
+
+    return guarded
+
+
+class KernelEstimator(Estimator):
     """An estimator with a `kernel` parameter.
 
-    The parameter is a `Kernel`, a function of two points, or None for ``RBF()``.
+    The parameter is a `Kernel`, a function of two points, or None for the
+    `default_kernel` of the training data.
 
     Attributes
     ----------
     kernel_ : Kernel
-        The copy of the kernel that `fit` used.
+        The kernel that `fit` used: a copy of the parameter, or the one that it chose.
     """
 
     kernel: Any
@@ -38,27 +76,44 @@ class KernelEstimator(BaseEstimator):
         """Return the parameters; if `deep`, the kernel's too, as ``kernel__name``."""
         params = super().get_params(deep)
         if deep and self.kernel is None:
-            params |= {f"kernel__{name}": v for name, v in RBF().get_params().items()}
+            params["kernel__sigma"] = None  # left to the data
         return params
 
     def set_params(self, **params: Any) -> Self:
-        """Change parameters. ``kernel__name`` changes a copy of the kernel."""
+        """Change parameters. ``kernel__name`` changes a copy of the kernel.
+
+        With no kernel, ``kernel__sigma=s`` states the kernel ``RBF(s)``.
+        """
         nested = {
             name.removeprefix("kernel__"): params.pop(name)
             for name in list(params)
             if name.startswith("kernel__")
         }
+        kernel = params.get("kernel", self.kernel)
+        if kernel is None and nested.get("sigma") is None:
+            nested.pop("sigma", None)
         if nested:  # other estimators may be sharing the original
-            kernel = _own_copy(params.get("kernel", self.kernel))
+            kernel = RBF() if kernel is None else clone(as_kernel(kernel))
             params["kernel"] = kernel.set_params(**nested)
         return super().set_params(**params)
 
-    def _training_points(self, X: Any) -> Points:
-        """Set `kernel_` and check `X`. The result may be the caller's own array."""
-        kernel = _own_copy(self.kernel)
-        points = kernel.points(X)
+    def _training_points(
+        self, X: Any, sample_weight: ArrayLike | None = None, will_tune: bool = False
+    ) -> Points:
+        """Set `kernel_` and check `X`. The result may be the caller's own array.
+
+        A stated kernel that is too narrow gets a warning, unless the caller `will_tune`
+        it.
+        """
+        if self.kernel is None:
+            points = as_vectors(X)
+            self.kernel_ = default_kernel(points, sample_weight)
+        else:
+            self.kernel_ = clone(as_kernel(self.kernel))
+            points = self.kernel_.points(X)
+            if not will_tune:
+                warn_if_narrow(self.kernel_, points, sample_weight)
         remember_features(self, X, points)
-        self.kernel_ = kernel
         if points.dtype == object:  # a graph edited later must not change the model
             copies = (x.copy() if hasattr(x, "copy") else x for x in points)
             return np.fromiter(copies, dtype=object)
@@ -89,15 +144,41 @@ class KernelEstimator(BaseEstimator):
             return False
         if not report.is_symmetric:
             raise ValueError(f"{self.kernel_!r} is not a kernel: {report.evidence}")
-        warnings.warn(
+        warn(
             f"{self.kernel_!r} is indefinite, so it is not a valid kernel: on {n} "
             f"training points, {report.evidence}. This {type(self).__name__} may be "
             "meaningless. Choose a kernel with a proof, or see check_mercer",
             IndefiniteKernelWarning,
-            stacklevel=3,
         )
         return True
 
 
-def _own_copy(kernel: Any) -> Kernel:
-    return RBF() if kernel is None else clone(as_kernel(kernel))
+def warn_if_narrow(
+    kernel: Kernel, X: Points, sample_weight: ArrayLike | None = None
+) -> None:
+    """Warn if in most rows of k(X) the rest adds up to under a tenth of k(x, x)."""
+    rows = np.flatnonzero(as_weights(sample_weight, X.shape[0]))
+    if len(rows) < 10:  # a worked example, whose points may well be far apart
+        return
+    rows = np.random.default_rng(0).permutation(rows)
+    # Twenty rows stand for all. With a useful kernel, a few columns settle it.
+    for n_columns in sorted({min(m, len(rows)) for m in (20, 1000, len(rows))}):
+        K = kernel(X[rows[:20]], X[rows[:n_columns]])
+        rest = np.abs(K).sum(axis=1) - np.abs(K.diagonal())
+        if np.mean(rest < 0.1 * K.diagonal()) < 0.7:
+            return
+    warn(
+        f"the Gram matrix of {kernel!r:.200} is all but diagonal: it finds most of "
+        "these points similar to no other, so it can say little about new ones. "
+        "Widen the kernel or scale the data. For vectors, leaving the kernel out "
+        "chooses a width for each feature",
+        NarrowKernelWarning,
+    )
+
+
+def warn(message: str, category: type[Warning] = UserWarning) -> None:
+    """Issue a warning that points at the caller's line, outside kernelkit."""
+    frame, level = inspect.currentframe(), 1
+    while frame and frame.f_globals.get("__name__", "").startswith("kernelkit."):
+        frame, level = frame.f_back, level + 1
+    warnings.warn(message, category, stacklevel=level)

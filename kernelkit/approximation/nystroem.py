@@ -64,7 +64,7 @@ class Nystroem(KernelApproximation):
         """Draw landmarks from the n points `X`, in proportion to their weights."""
         self.__dict__.pop("_n_features_out", None)
         m = whole(self.n_components, "n_components")
-        X = self._training_points(X)
+        X = self._training_points(X, sample_weight)
         weights = as_weights(sample_weight, len(X))
         rows = np.flatnonzero(weights)
         m = min(m, len(rows))

@@ -4,15 +4,16 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
-from sklearn.base import BaseEstimator, DensityMixin
+from sklearn.base import DensityMixin
 
+from ..estimator import Estimator
 from ..validation import Array, as_weights
 
 # Fewer are counted in a millisecond or two, and numba takes far longer to load.
 MANY_POINTS = 50_000
 
 
-class DensityEstimator(DensityMixin, BaseEstimator):
+class DensityEstimator(DensityMixin, Estimator):
     """A subclass writes `fit` and `score_samples`."""
 
     def score_samples(self, X: ArrayLike) -> Array:

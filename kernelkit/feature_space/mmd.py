@@ -14,15 +14,15 @@ from typing import Any
 import numpy as np
 from scipy.linalg import blas
 
-from ..kernels import RBF, Kernel, as_kernel
-from ..kernels.points import Points, as_any_points
+from ..defaults import as_vectors, default_kernel
+from ..kernels import Kernel, as_kernel
+from ..kernels.points import Points
 from ..mercer import check_psd
 from ..numerics.blocks import row_blocks
-from ..numerics.distances import squared_distances
 from ..validation import Array, Seed, as_generator, require_memory, whole
 from .geometry import require_resolution, value_size, without_offsets
 
-MAX_POINTS_SAMPLED = 500  # for the median distance, and the check of an unproved kernel
+MAX_POINTS_SAMPLED = 500  # for the check of an unproved kernel
 TIE = 1e-12  # statistics this close, relative to the kernel's values, are equal
 
 
@@ -92,8 +92,8 @@ def mmd_test(
     X, Z : n points and m points
         At least two of each: vectors, strings, sets or graphs.
     kernel : Kernel or function of two points, optional
-        By default `RBF`, with sigma the median distance between distinct points of
-        the pool. Do not choose a kernel by the p-value that it gives.
+        By default the `default_kernel` of the pool. Do not choose a kernel by the
+        p-value that it gives.
     n_permutations : int
         The smallest possible p-value is 1 / (n_permutations + 1).
     random_state : int or Generator, optional
@@ -114,9 +114,9 @@ def mmd_test(
     """
     null = np.empty(whole(n_permutations, "n_permutations"))
     rng = as_generator(random_state)
-    check = as_any_points if kernel is None else as_kernel(kernel).points
+    check = as_vectors if kernel is None else as_kernel(kernel).points
     pooled, n = _pool(X, Z, check, least=2)
-    kernel = RBF(_median_distance(pooled, rng)) if kernel is None else as_kernel(kernel)
+    kernel = default_kernel(pooled) if kernel is None else as_kernel(kernel)
     K = _pooled_gram(kernel, pooled)
 
     statistics = _estimator(K, n)
@@ -148,20 +148,6 @@ def _pool(X: Any, Z: Any, check: Any, least: int) -> tuple[Points, int]:
         total**2, f"the MMD of {total:,} points", "Use a random sample of X and of Z."
     )
     return np.concatenate([X, Z]), len(X)
-
-
-def _median_distance(pooled: Points, rng: np.random.Generator) -> float:
-    """This ignores which sample a point is from, and so leaves the test exact."""
-    if pooled.ndim != 2:
-        raise ValueError(
-            "only vectors have a default kernel: pass one, such as Spectrum"
-        )
-    unit = np.ptp(pooled, axis=0).max()
-    if not unit:
-        raise ValueError("all the points are equal, so there is no width to choose")
-    some = pooled[rng.permutation(len(pooled))[:MAX_POINTS_SAMPLED]]
-    D = squared_distances(some, some, unit)
-    return float(unit * np.sqrt(np.median(D[D > 0]) if D.any() else 1))
 
 
 def _pooled_gram(kernel: Kernel, pooled: Points) -> Array:

@@ -80,7 +80,7 @@ class KernelPCA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, KernelEstimat
 
     def _fit(self, X: Any, sample_weight: ArrayLike | None) -> tuple[Points, Array]:
         self.__dict__.pop("dual_coef_", None)
-        X = self._training_points(X)
+        X = self._training_points(X, sample_weight)
         weights = as_weights(sample_weight, len(X))
         kept = weights > 0
         points, p = X[kept], weights[kept] / weights.sum()

@@ -2,8 +2,8 @@
 
 import numpy as np
 from numpy.typing import ArrayLike
-from sklearn.base import BaseEstimator
 
+from ..estimator import Estimator
 from ..validation import (
     Array,
     Indices,
@@ -16,7 +16,7 @@ from ..validation import (
 from .index import ALMOST, NeighborIndex
 
 
-class NeighborsEstimator(BaseEstimator):
+class NeighborsEstimator(Estimator):
     """A subclass calls `_store` in its `fit`."""
 
     def __init__(self, k: int = 5) -> None:

@@ -8,12 +8,12 @@ from typing import Self
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from sklearn.base import (
-    BaseEstimator,
     ClassNamePrefixFeaturesOutMixin,
     OneToOneFeatureMixin,
     TransformerMixin,
 )
 
+from ..estimator import Estimator
 from ..kernels import RBF
 from ..numerics.blocks import for_blocks, for_each
 from ..validation import (
@@ -34,7 +34,7 @@ POINTS_A_BLOCK = 2**14  # long runs of memory, so that each thread has its own p
 USE_A_KERNEL = "A kernel gives such a model without its features: see KernelRidge."
 
 
-class PolynomialBasis(TransformerMixin, BaseEstimator):
+class PolynomialBasis(TransformerMixin, Estimator):
     """Every product of one to `degree` inputs, lowest degree first.
 
     There is no column of ones, because `Ridge` has an intercept of its own. The
@@ -106,7 +106,7 @@ class PolynomialBasis(TransformerMixin, BaseEstimator):
         return np.array(monomials, dtype=object)
 
 
-class _CentredBasis(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
+class _CentredBasis(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estimator):
     """One shape, repeated at several centres."""
 
     def __init__(

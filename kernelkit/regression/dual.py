@@ -100,7 +100,7 @@ class DualRegressor(MultiOutputMixin, RegressorMixin, KernelEstimator):
         """Check the data, and return the rows whose weight is not 0."""
         self.__dict__.pop("dual_coef_", None)  # a fit that fails leaves no stale model
         self._primal: Ridge | None = None
-        self.X_fit_ = X = self._training_points(X).copy()
+        self.X_fit_ = X = self._training_points(X, sample_weight).copy()
         y, weights = as_targets(y, len(X)), as_weights(sample_weight, len(X))
         self._used = slice(None) if weights.all() else weights > 0
         self._target_shape = y.shape[1:]

@@ -99,7 +99,7 @@ class GaussianProcess(RegressorMixin, KernelEstimator):
         """
         self.__dict__.pop("dual_coef_", None)
         self.noise_ = non_negative(self.noise, "noise")
-        X = self._training_points(X)
+        X = self._training_points(X, sample_weight, will_tune=self.tune)
         if self.tune and self.kernel is None:
             self.kernel_ = 1 * self.kernel_
         targets = as_targets(y, len(X))

@@ -9,10 +9,11 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy.optimize import minimize_scalar
-from sklearn.base import BaseEstimator, MultiOutputMixin, RegressorMixin
+from sklearn.base import MultiOutputMixin, RegressorMixin
 
 from ..density.spread import standard_deviation
 from ..density.windows import as_bandwidth, as_window
+from ..estimator import Estimator
 from ..numerics.blocks import map_blocks
 from ..numerics.distances import SquaredDistancesTo
 from ..validation import (
@@ -30,7 +31,7 @@ MAX_HALVINGS = 60
 LOG_NEGLIGIBLE = -600.0  # exp is slow where it underflows
 
 
-class NadarayaWatson(MultiOutputMixin, RegressorMixin, BaseEstimator):
+class NadarayaWatson(MultiOutputMixin, RegressorMixin, Estimator):
     """Predict the average of the targets, weighted by a window around the query.
 
     Parameters

@@ -5,9 +5,10 @@ from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
-from sklearn.base import BaseEstimator, MultiOutputMixin, RegressorMixin, clone
+from sklearn.base import MultiOutputMixin, RegressorMixin, clone
 from sklearn.utils.validation import has_fit_parameter
 
+from ..estimator import Estimator
 from ..kernels.points import Points, as_any_points
 from ..numerics.blocks import MAX_BLOCK_ENTRIES, map_blocks, thread_count
 from ..validation import (
@@ -34,7 +35,7 @@ from .rounding import (
 FEATURES_A_BATCH = 2**19
 
 
-class Ridge(MultiOutputMixin, RegressorMixin, BaseEstimator):
+class Ridge(MultiOutputMixin, RegressorMixin, Estimator):
     """Least squares with the penalty ``lam |w|^2``, for f(x) = w . phi(x) + b.
 
     Time grows as n m^2 and memory as m^2, for n points and m features.

@@ -37,11 +37,11 @@ class SupportVectorMachine(KernelEstimator):
     dual_coef_: Array
     intercept_: Array
 
-    def _begin(self, X: Any) -> Points:
+    def _begin(self, X: Any, sample_weight: Any) -> Points:
         """Forget any earlier fit, so that a failed one leaves no mixture of the two."""
         for name in ("dual_coef_", "history_"):
             self.__dict__.pop(name, None)
-        return self._training_points(X)
+        return self._training_points(X, sample_weight)
 
     def __sklearn_is_fitted__(self) -> bool:
         return "dual_coef_" in vars(self)

@@ -107,7 +107,7 @@ class SVC(ClassifierMixin, SupportVectorMachine):
 
     def fit(self, X: Any, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
         """Fit to n points and labels. A weight multiplies C; 0 removes the point."""
-        X = self._begin(X)
+        X = self._begin(X, sample_weight)
         C = math.inf if self.C == math.inf else positive(self.C, "C")
         y = as_labels(y, len(X))
         weights = self._with_class_weights(y, as_weights(sample_weight, len(X)))

@@ -76,7 +76,7 @@ class SVR(RegressorMixin, SupportVectorMachine):
 
     def fit(self, X: Any, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
         """Fit to n points and targets. A weight multiplies C; 0 removes the point."""
-        X = self._begin(X)
+        X = self._begin(X, sample_weight)
         epsilon = non_negative(self.epsilon, "epsilon")
         y = as_targets(y, len(X))
         weights = as_weights(sample_weight, len(X))

@@ -69,13 +69,14 @@ def test_tied_splits_count_as_at_least_as_large(k):
 def test_the_default_kernel_follows_the_units(unit, shift):
     plain = kk.mmd_test(X, Z, random_state=0)
     moved = kk.mmd_test(X * unit + shift, Z * unit + shift, random_state=0)
-    assert np.isclose(moved.kernel.sigma / unit, plain.kernel.sigma)
+    assert np.allclose(moved.kernel.sigma / unit, plain.kernel.sigma)
     assert np.isclose(moved.statistic, plain.statistic, rtol=1e-4)
     assert moved.p_value == plain.p_value
 
 
 def test_the_default_width_survives_ties():
-    assert kk.mmd_test([3] * 7, [3, 3, 8]).kernel.sigma == 5
+    assert np.isclose(kk.mmd_test([3] * 7, [3, 3, 8]).kernel.sigma, 1.5 / np.sqrt(2))
+    assert kk.mmd_test([0.1] * 7, [0.1] * 3).p_value == 1
 
 
 def test_timestamps_and_small_integers():
@@ -109,8 +110,7 @@ def test_strings_and_graphs():
         (([], [1, 2]), "X is empty"),
         (([1, 2], [1, np.nan]), "NaN"),
         ((X, Z[:, :1]), "same number of features"),
-        (([0.1] * 7, [0.1] * 3), "all the points are equal"),
-        ((["ab", "b"], ["a", "c"]), "only vectors have a default kernel"),
+        ((["ab", "b"], ["a", "c"]), "only vectors of numbers have a default kernel"),
         ((X, Z, None, 0), "n_permutations must be at least 1"),
         ((X, Z, kk.Sigmoid()), "not a valid kernel.*eigenvalue"),
         ((X, Z, kk.RBF(1e9)), "cannot tell these points apart"),

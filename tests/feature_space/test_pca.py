@@ -172,7 +172,7 @@ def test_an_indefinite_kernel_warns_with_the_evidence():
 
 
 def test_refusals():
-    pca = kk.KernelPCA(n_components=2).fit(X)
+    pca = kk.KernelPCA(kk.RBF(), n_components=2).fit(X)
     with pytest.raises(ValueError, match="cannot tell these points apart"):
         pca.fit(1e-9 * X)
     with pytest.raises(NotFittedError):

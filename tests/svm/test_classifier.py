@@ -46,7 +46,7 @@ def test_reaches_the_optimum_of_a_qp_solver(seed, k, log_C, offset, cached):
 @pytest.mark.parametrize("offset", [True, False])
 def test_hard_margin(offset):
     X, y = moons(noise=0.1)
-    model = kk.SVC(C=np.inf, tol=1e-8, fit_intercept=offset).fit(X, y)
+    model = kk.SVC(kk.RBF(), C=np.inf, tol=1e-8, fit_intercept=offset).fit(X, y)
     best = best_classifier(kk.RBF()(X), y, np.inf, offset)
     assert model.dual_objective_ == pytest.approx(best)
     assert (y * model.decision_function(X)).min() == pytest.approx(1)
@@ -112,7 +112,7 @@ def test_a_weight_is_a_repeat_and_zero_removes_the_row(seed, class_weight):
 def test_balanced_weights_are_those_of_scikit_learn():
     X, y = moons()
     y[:20] = 1
-    ours = kk.SVC(tol=1e-8, class_weight="balanced").fit(X, y)
+    ours = kk.SVC(kk.RBF(), tol=1e-8, class_weight="balanced").fit(X, y)
     theirs = svm.SVC(gamma=0.5, tol=1e-8, class_weight="balanced").fit(X, y)
     assert np.allclose(
         ours.decision_function(X), theirs.decision_function(X), atol=1e-5

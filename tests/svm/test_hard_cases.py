@@ -75,7 +75,7 @@ def test_a_large_C_still_closes_the_gap(C):
 @pytest.mark.parametrize("scale", [1e-60, 1e60])
 def test_the_scale_of_a_kernel_only_changes_the_meaning_of_C(scale):
     X, y = kk.datasets.make_moons(50, 0.3, random_state=0)
-    plain = kk.SVC(tol=1e-8).fit(X, y)
+    plain = kk.SVC(kk.RBF(), tol=1e-8).fit(X, y)
     scaled = kk.SVC(scale * kk.RBF(), C=1 / scale, tol=1e-8).fit(X, y)
     assert np.allclose(scaled.decision_function(X), plain.decision_function(X))
 
