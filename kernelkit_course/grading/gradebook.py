@@ -1,60 +1,159 @@
-"""Keep nbgrader's gradebook in step with the results, and read the hand marks.
+"""nbgrader's gradebook: kept in step with the results, and holding the hand marks.
 
 A regrade never changes a hand mark or a comment. If the work under a mark has changed,
-the formgrader shows the mark in red until the marker presses Resolve.
+the mark is `unresolved` until a person gives it again.
 """
 
 import json
-from dataclasses import dataclass, field
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 
-from nbgrader import api, dbutil
-from sqlalchemy import URL, create_engine, text
-from sqlalchemy.orm import Session
+from nbgrader import api
+from sqlalchemy.exc import DatabaseError
+from sqlalchemy.orm import load_only
 
+from kernelkit_course.errors import CourseError
+from kernelkit_course.grading import database
 from kernelkit_course.grading.folder import key
 from kernelkit_course.grading.records import Handin, Item, Outcome, Settings
-
-# What we last told the gradebook of each student. It changes in the same transaction
-# as the grades, so a kill cannot set the two apart.
-TOLD = "CREATE TABLE kernelkit_told (student TEXT PRIMARY KEY, facts TEXT NOT NULL)"
+from kernelkit_course.grading.scheme import (
+    Criterion,
+    Scheme,
+    correspond,
+    total,
+    with_ticks,
+)
 
 
 @dataclass
 class Marks:
-    scores: dict[str, float | None] = field(
-        default_factory=dict
-    )  # None: awaits marking
+    """One student's marks, by the name of the cell."""
+
+    scores: dict[str, float | None] = field(default_factory=dict)  # None: not marked
     by_hand: list[str] = field(default_factory=list)
     unresolved: list[str] = field(default_factory=list)
-    comments: dict[str, str] = field(default_factory=dict)
+    comments: dict[str, str] = field(default_factory=dict)  # on answers and on tests
+    criteria: dict[str, list[Criterion]] = field(default_factory=dict)  # where ticked
     flagged: bool = False
 
 
-def address(path: Path) -> URL:
-    return URL.create("sqlite", database=str(path))
+@dataclass
+class Details:
+    """What nbgrader has no column for. Work is [answer's digest, score, maximum]."""
+
+    digest: str = ""  # of the notebook
+    doubts: list[str] = field(default_factory=list)
+    work: dict[str, list] = field(default_factory=dict)
+    marked_work: dict[str, list] = field(default_factory=dict)
+    marked_notebook: dict[str, str] = field(default_factory=dict)
+    criteria: dict[str, list[dict]] = field(default_factory=dict)
+    typed: dict[str, bool] = field(default_factory=dict)  # a mark typed over its ticks
+    test_comments: dict[str, str] = field(default_factory=dict)
+
+
+@dataclass
+class Entry:
+    """One student's part of the gradebook."""
+
+    student: str
+    submission: api.SubmittedNotebook
+    details: Details = field(default_factory=Details)
+    grades: dict[str, api.Grade] = field(default_factory=dict)
+    comments: dict[str, api.Comment] = field(default_factory=dict)
+
+    def criteria(self, name: str) -> list[Criterion]:
+        return [Criterion(**saved) for saved in self.details.criteria.get(name, [])]
+
+    def follows_ticks(self, item: Item) -> bool:
+        ticked = self.criteria(item.name)
+        is_sum = self.grades[item.name].manual_score == total(ticked, item.points)
+        return bool(ticked) and is_sum and not self.details.typed[item.name]
+
+    def give(self, item: Item, criteria: list[Criterion], typed: float | None) -> None:
+        """Mark by hand. With no criteria and nothing typed, take the mark back."""
+        grade = self.grades[item.name]
+        summed = total(criteria, item.points) if criteria else None
+        grade.manual_score = summed if typed is None else typed
+        grade.needs_manual_grade = (grade.manual_score, grade.auto_score) == (None,) * 2
+        self.details.criteria[item.name] = [asdict(c) for c in criteria]
+        self.details.typed[item.name] = typed is not None
+
+    def follow_scheme(self, item: Item, scheme: list[Criterion]) -> None:
+        """Give the ticks the scheme's present words and points."""
+        before = self.criteria(item.name)
+        if before and correspond(before, scheme):
+            after = with_ticks(scheme, [criterion.ticked for criterion in before])
+            if self.follows_ticks(item):
+                self.grades[item.name].manual_score = total(after, item.points)
+            self.details.criteria[item.name] = [asdict(c) for c in after]
+
+    def comment(self, name: str) -> str:
+        if name in self.comments:
+            return self.comments[name].manual_comment or ""
+        return self.details.test_comments.get(name, "")
+
+    def set_comment(self, name: str, comment: str) -> None:
+        if name in self.comments:
+            self.comments[name].manual_comment = comment or None
+        else:
+            self.details.test_comments[name] = comment
+
+    def is_unresolved(self, name: str) -> bool:
+        grade = self.grades[name]
+        return grade.manual_score is not None and grade.needs_manual_grade
+
+    def score(self, name: str) -> float | None:
+        grade = self.grades[name]
+        score = grade.auto_score if grade.manual_score is None else grade.manual_score
+        return None if score is None else score + (grade.extra_credit or 0)
+
+    def marks(self, items: list[Item]) -> Marks:
+        marks = Marks(flagged=bool(self.submission.flagged))
+        for name in (item.name for item in items):
+            grade = self.grades[name]
+            marks.scores[name] = self.score(name)
+            if grade.manual_score is not None or grade.extra_credit:
+                marks.by_hand.append(name)
+            if self.is_unresolved(name):
+                marks.unresolved.append(name)
+            if grade.manual_score is not None and (criteria := self.criteria(name)):
+                marks.criteria[name] = criteria
+        names = [*self.comments, *marks.scores]
+        marks.comments = {name: text for name in names if (text := self.comment(name))}
+        return marks
 
 
 class Gradebook:
-    """Use it in a `with` block."""
+    """Use it in a `with` block, at whose end the updates are stored, all or none."""
 
     def __init__(self, path: Path, settings: Settings) -> None:
-        if not path.exists():
-            _create(path)
-        self.settings = settings
-        self.book = api.Gradebook(address(path))
-        self.db = self.book.db
-        name = settings.homework
-        self.assignment_id = self.book.update_or_create_assignment(name).id
-        notebook = self.book.update_or_create_notebook(name, name)
-        self.notebook_id = notebook.id
-        self.graded, self.commented = self._update_cells(notebook)
+        self.path, self.settings = path, settings
+        with self._explaining_errors():
+            self.book = database.connect(path)
+            self.db = self.book.db()
+            # All is read once: nbgrader sums the class's grades at each reload.
+            self.db.expire_on_commit = False
+            name = settings.homework
+            self.assignment_id = self.book.update_or_create_assignment(name).id
+            notebook = self.book.update_or_create_notebook(name, name)
+            self.notebook_id = notebook.id
+            self.graded, self.commented = self._update_cells(notebook)
+            self._load()
 
     def __enter__(self) -> "Gradebook":
         return self
 
-    def __exit__(self, *error: object) -> None:
-        self.book.close()
+    def __exit__(self, kind: object, error: object, traceback: object) -> None:
+        try:
+            with self._explaining_errors():
+                if isinstance(error, DatabaseError):
+                    raise error
+                if error is None:
+                    self.db.commit()
+        finally:
+            self.book.close()
 
     def update(
         self,
@@ -66,87 +165,135 @@ class Gradebook:
     ) -> Marks:
         """Enter one student's results. New doubts flag the submission for review."""
         student = key(handin.student)
-        submission = self._submission(student)
-        # The formgrader shows "last, first", and only if it has both.
-        person = self.db.get(api.Student, student)
+        entry = self.entries.get(student) or self._add(student)
+        submission, details = entry.submission, entry.details
+        person = self._people[student]
         person.last_name, person.first_name = name or None, handin.student
         submission.late_submission_penalty = penalty
 
-        query = text("SELECT facts FROM kernelkit_told WHERE student = :student")
-        told = json.loads(self.db.scalar(query, {"student": student}) or "{}")
-        facts = {
-            "doubts": doubts,
-            "digest": handin.digest,
-            "work": told.get("work", {}),
-        }
-        is_new = set(doubts) - set(told.get("doubts", []))
-        if is_new or (doubts and handin.digest != told["digest"]):
+        is_new = set(doubts) - set(details.doubts)
+        if is_new or (doubts and handin.digest != details.digest):
             submission.flagged = True
-        elif told.get("doubts") and not doubts:
+        elif details.doubts and not doubts:
             submission.flagged = False
 
-        marks = Marks(flagged=bool(submission.flagged))
-        self._update_grades(submission, outcome, facts["work"], marks)
-        comments = {comment.cell_id: comment for comment in submission.comments}
+        self._update_grades(entry, outcome)
         for cell, cell_id in self.commented.items():
-            if cell_id not in comments:
-                self.db.add(api.Comment(cell_id=cell_id, notebook_id=submission.id))
-            elif comments[cell_id].manual_comment:
-                marks.comments[cell] = comments[cell_id].manual_comment
-        self.db.execute(
-            text("REPLACE INTO kernelkit_told VALUES (:student, :facts)"),
-            {"student": student, "facts": json.dumps(facts)},
-        )
-        self.db.commit()
-        return marks
+            if cell not in entry.comments:
+                comment = api.Comment(cell_id=cell_id, notebook_id=submission.id)
+                entry.comments[cell] = comment
+                self.db.add(comment)
+        details.doubts, details.digest = list(doubts), handin.digest
+        self._store(entry)
+        return entry.marks(self.settings.items)
 
-    def _update_grades(
-        self,
-        submission: api.SubmittedNotebook,
-        outcome: Outcome,
-        work: dict[str, list],
-        marks: Marks,
-    ) -> None:
+    @contextmanager
+    def changing(self, *entries: Entry) -> Iterator[None]:
+        """What the block does to these entries is on disk at its end, or undone."""
+        with self._explaining_errors():
+            try:
+                yield
+                for entry in entries:
+                    self._store(entry)
+                self.db.commit()
+            except BaseException:
+                self.db.rollback()
+                self._load()
+                raise
+
+    def set_points(self, item: Item, points: list[float]) -> None:
+        """Give the items of a mark scheme other points, for the whole class."""
+        written = Scheme.read(item.rubric, item.points).criteria
+        saved = {"written": [asdict(c) for c in written], "points": points}
+        with self.changing(*self.entries.values()):
+            database.write(self.db, database.SCHEMES, item.name, json.dumps(saved))
+            self.schemes[item.name] = _scheme(item, saved)
+            for entry in self.entries.values():
+                entry.follow_scheme(item, self.schemes[item.name].criteria)
+
+    def _update_grades(self, entry: Entry, outcome: Outcome) -> None:
+        details = entry.details
+        for name, work in details.work.items():
+            grade = entry.grades.get(name)
+            if (
+                grade
+                and grade.manual_score is not None
+                and not grade.needs_manual_grade
+            ):
+                details.marked_work[name] = work
+                details.marked_notebook[name] = details.digest
+        details.work = {}
         earned = {verdict.test: verdict.points for verdict in outcome.verdicts}
-        grades = {grade.cell_id: grade for grade in submission.grades}
         for item in self.settings.items:
-            grade = grades.pop(self.graded[item.name], None)
-            if grade is None:
-                grade = api.Grade(
-                    cell_id=self.graded[item.name], notebook_id=submission.id
-                )
-                self.db.add(grade)
-            answer = outcome.answers.get(item.name, outcome.digest)
-            grade.auto_score = earned.get(item.name, None if answer else 0)
-            now = [answer, grade.auto_score, item.points]
+            name, scheme = item.name, self.schemes[item.name].criteria
+            if name not in entry.grades:
+                ids = {"cell_id": self.graded[name], "notebook_id": entry.submission.id}
+                entry.grades[name] = api.Grade(**ids)
+                self.db.add(entry.grades[name])
+            grade = entry.grades[name]
+            answer = outcome.answers.get(name, outcome.digest)
+            grade.auto_score = earned.get(name, None if answer else 0)
+            details.work[name] = [answer, grade.auto_score, item.points]
             if grade.manual_score is None:
                 grade.needs_manual_grade = grade.auto_score is None
-            elif work.get(item.name, now) != now:
-                grade.needs_manual_grade = True
-            work[item.name] = now
-            _read_grade(grade, item, marks)
-        for withdrawn in grades.values():
-            withdrawn.auto_score, withdrawn.needs_manual_grade = 0, False
-            work.pop(withdrawn.name, None)
-            if withdrawn.manual_score is not None:
-                work[withdrawn.name] = []  # so that it is looked at if it comes back
+                continue
+            entry.follow_scheme(item, scheme)
+            is_same_work = details.marked_work.get(name) == details.work[name]
+            is_same_scheme = correspond(entry.criteria(name) or scheme, scheme)
+            grade.needs_manual_grade = not (is_same_work and is_same_scheme)
 
-    def _submission(self, student: str) -> api.SubmittedNotebook:
-        query = self.db.query(api.SubmittedNotebook).join(api.SubmittedAssignment)
-        found = query.filter(
-            api.SubmittedAssignment.student_id == student
-        ).one_or_none()
-        if found is None:
-            self.db.merge(api.Student(id=student))
-            whole = api.SubmittedAssignment(
-                assignment_id=self.assignment_id, student_id=student
-            )
-            found = api.SubmittedNotebook(
-                assignment=whole, notebook_id=self.notebook_id
-            )
-            self.db.add(found)
-            self.db.flush()
-        return found
+    def _load(self) -> None:
+        def rows(table: type, columns: str) -> list:
+            wanted = (getattr(table, column) for column in columns.split())
+            return self.db.query(table).options(load_only(*wanted)).all()
+
+        edited = database.read(self.db, database.SCHEMES)
+        self.schemes = {
+            item.name: _scheme(item, json.loads(edited.get(item.name, "{}")))
+            for item in self.settings.items
+        }
+        self._people = {p.id: p for p in rows(api.Student, "first_name last_name")}
+        self._stored = database.read(self.db, database.DETAILS)
+        owner = {
+            s.id: s.student_id for s in rows(api.SubmittedAssignment, "student_id")
+        }
+        entries = {}
+        columns = "assignment_id notebook_id flagged late_submission_penalty"
+        for submission in rows(api.SubmittedNotebook, columns):
+            if submission.notebook_id == self.notebook_id:
+                student = owner[submission.assignment_id]
+                details = Details(**json.loads(self._stored.get(student, "{}")))
+                entries[submission.id] = Entry(student, submission, details)
+        names = {cell_id: name for name, cell_id in self.graded.items()}
+        columns = "auto_score manual_score extra_credit needs_manual_grade"
+        for grade in rows(api.Grade, f"cell_id notebook_id {columns}"):
+            if grade.cell_id in names:
+                entries[grade.notebook_id].grades[names[grade.cell_id]] = grade
+            elif grade.notebook_id in entries:  # its cell has left the homework
+                grade.auto_score, grade.needs_manual_grade = 0, False
+        names = {cell_id: name for name, cell_id in self.commented.items()}
+        for comment in rows(api.Comment, "cell_id notebook_id manual_comment"):
+            if comment.cell_id in names:
+                entries[comment.notebook_id].comments[names[comment.cell_id]] = comment
+        self.entries = {entry.student: entry for entry in entries.values()}
+
+    def _add(self, student: str) -> Entry:
+        self._people.setdefault(student, api.Student(id=student))
+        whole = api.SubmittedAssignment(
+            assignment_id=self.assignment_id, student=self._people[student]
+        )
+        submission = api.SubmittedNotebook(
+            id=api.new_uuid(), assignment=whole, notebook_id=self.notebook_id
+        )
+        self.db.add(submission)
+        self.entries[student] = Entry(student, submission)
+        return self.entries[student]
+
+    def _store(self, entry: Entry) -> None:
+        details = json.dumps(vars(entry.details))
+        if details != self._stored.get(entry.student):
+            database.write(self.db, database.DETAILS, entry.student, details)
+            self._stored[entry.student] = details
 
     def _update_cells(self, notebook: api.Notebook) -> tuple[dict, dict]:
         """A cell that left the master stays, worth nothing, to keep its marks."""
@@ -184,34 +331,20 @@ class Gradebook:
         self.db.commit()
         return graded, commented
 
-
-def _read_grade(grade: api.Grade, item: Item, marks: Marks) -> None:
-    score = grade.auto_score if grade.manual_score is None else grade.manual_score
-    marks.scores[item.name] = (
-        None if score is None else score + (grade.extra_credit or 0)
-    )
-    if grade.manual_score is not None or grade.extra_credit:
-        marks.by_hand.append(item.name)
-    if grade.manual_score is not None and grade.needs_manual_grade:
-        marks.unresolved.append(item.name)
+    @contextmanager
+    def _explaining_errors(self) -> Iterator[None]:
+        try:
+            yield
+        except DatabaseError as error:
+            raise CourseError(database.explain(self.path, error)) from error
 
 
-def _create(path: Path) -> None:
-    """nbgrader would run `alembic` from the PATH, and could be killed half way."""
-    from alembic.script import ScriptDirectory
-
-    draft = path.with_name(f".{path.name}.part")
-    draft.unlink(missing_ok=True)
-    engine = create_engine(address(draft))
-    with Session(engine) as session:
-        session.execute(text("PRAGMA journal_mode = OFF"))
-        api.Base.metadata.create_all(session.connection())
-        session.execute(text(TOLD))
-        session.execute(text("CREATE TABLE alembic_version (version_num VARCHAR(32))"))
-        head = ScriptDirectory(dbutil.ALEMBIC_DIR).get_current_head()
-        session.execute(
-            text("INSERT INTO alembic_version VALUES (:head)"), {"head": head}
-        )
-        session.commit()
-    engine.dispose()
-    draft.replace(path)
+def _scheme(item: Item, edited: dict) -> Scheme:
+    """Points set while marking hold until the homework itself gives other ones."""
+    scheme = Scheme.read(item.rubric, item.points)
+    written = [Criterion(**saved) for saved in edited.get("written", [])]
+    same_points = [c.points for c in written] == [c.points for c in scheme.criteria]
+    if not (edited and same_points and correspond(written, scheme.criteria)):
+        return scheme
+    pairs = zip(scheme.criteria, edited["points"], strict=True)
+    return replace(scheme, criteria=[replace(c, points=points) for c, points in pairs])

@@ -2,6 +2,7 @@
 
 from kernelkit_course.engine import names
 from kernelkit_course.engine.assignment import grade_id, role
+from kernelkit_course.grading.scheme import Scheme
 from kernelkit_course.release import release
 from tests.homework.homeworks import ROOT
 
@@ -44,3 +45,11 @@ def test_no_answer_depends_on_another(assignment):
                 definer[name] = owner
     for test in assignment.tests:
         assert {definer[name] for name in test.takes} <= {test.question}, test.name
+
+
+def test_mark_schemes_are_items_to_tick(assignment):
+    for written in assignment.written:
+        scheme = Scheme.read(written.rubric, written.points)
+        assert len(scheme.criteria) >= 6, written.name
+        assert not any("point:" in text for text in scheme.notes), written.name
+        assert not any("point:" in item.text for item in scheme.criteria), written.name

@@ -13,7 +13,7 @@ from typer.testing import CliRunner
 
 from kernelkit_course.engine import Assignment
 from kernelkit_course.engine.assignment import student_version
-from kernelkit_course.grading.gradebook import address
+from kernelkit_course.grading.database import address
 from kernelkit_course.grading.sample import made_up_notebook
 
 WRONG_DOUBLE = "def double(x):\n    return x + 2"  # passes the visible test only
