@@ -19,6 +19,11 @@ from PIL import Image
 from .style import STYLE
 
 DPI = 120
+STYLE_PROPERTIES = (
+    *("visible", "alpha", "color", "facecolor", "edgecolor", "linewidth", "linestyle"),
+    *("fontsize", "fontweight", "fontstyle", "fontfamily", "rotation", "bounds"),
+    *("frame_on", "axisbelow", "anchor", "adjustable", "box_aspect", "label_position"),
+)
 
 
 class Canvas:
@@ -53,11 +58,14 @@ class Canvas:
         self._axes = self._figure.subplots(1, self.panels, squeeze=False)[0]
         self._frame: Any = None
         self._frame_key: object = None
+        self._first_style = _describe_style(self._figure)
 
     def _has_extras(self) -> bool:
-        """Colour bars, twin axes and the like cannot be wiped off again."""
+        """Colour bars, twin axes, a restyled frame and so on cannot be wiped off."""
         plain = len(self._figure.get_children()) == self.panels + 1  # + its background
-        return not plain or any(
+        if not plain or _describe_style(self._figure) != self._first_style:
+            return True
+        return any(
             ax.child_axes or ax.xaxis.have_units() or ax.yaxis.have_units()
             for ax in self._axes
         )
@@ -96,7 +104,24 @@ def _describe_frame(ax: Axes) -> object:
         ticks = list(axis.get_majorticklocs())
         words = axis.get_major_formatter().format_ticks(ticks)
         description += [axis.get_label_text(), axis.get_scale(), ticks, words]
+        description.append(list(axis.get_minorticklocs()))
     return description
+
+
+def _describe_style(figure: Figure) -> str:
+    parts: list[Artist] = [figure.patch]
+    settings: list[object] = []
+    for ax in figure.axes:
+        parts += [ax, ax.patch, ax.title, *ax.spines.values()]
+        settings += [
+            ax.margins(),
+            *(side.get_position() for side in ax.spines.values()),
+        ]
+        for axis in (ax.xaxis, ax.yaxis):
+            parts += [axis, axis.label, axis.majorTicks[0].label1]
+            settings += [axis.get_tick_params("major"), axis.get_tick_params("minor")]
+    getters = (getattr(p, f"get_{n}", None) for p in parts for n in STYLE_PROPERTIES)
+    return repr([*settings, *(get() for get in getters if get)])
 
 
 def _wipe(ax: Axes) -> None:

@@ -71,15 +71,29 @@ UNTIDY = {
     "categories": lambda ax: ax.bar(["a", "b"], [1, 2]),
     "no axis": lambda ax: ax.axis("off"),
     "text": lambda ax: ax.annotate("old", (0.5, 0.5)),
+    "grid": lambda ax: ax.grid(True, color="red"),
+    "background": lambda ax: ax.set_facecolor("yellow"),
+    "paper": lambda ax: ax.figure.set_facecolor("yellow"),
+    "spine": lambda ax: ax.spines["left"].set_visible(False),
+    "moved spine": lambda ax: ax.spines["left"].set_position("center"),
+    "tick style": lambda ax: ax.tick_params(labelsize=5, direction="in"),
+    "turned ticks": lambda ax: ax.set_xticks([1, 2], ["a", "b"], rotation=45),
+    "minor ticks": lambda ax: ax.minorticks_on(),
+    "ticks on top": lambda ax: ax.xaxis.tick_top(),
+    "label style": lambda ax: ax.set_xlabel("x", color="red"),
+    "margins": lambda ax: ax.margins(0.4),
+    "box": lambda ax: ax.set_box_aspect(1),
+    "inverted": lambda ax: ax.invert_yaxis(),
 }
 
 
 @pytest.mark.parametrize("untidy", UNTIDY)
 def test_a_picture_keeps_nothing_of_the_one_before(untidy):
     canvas = Canvas(lambda ax, act: act(ax), 1, (3, 2))
-    plain = {"act": lambda ax: ax.plot(x, x**2)}
+    plain = {"act": lambda ax: (ax.plot(x, x**2), ax.set_xlabel("x"))}
     first = canvas.render(plain)
-    assert canvas.render({"act": UNTIDY[untidy]}) != first
+    both = {"act": lambda ax: (plain["act"](ax), UNTIDY[untidy](ax))}
+    assert canvas.render(both) != first
     assert canvas.render(plain) == first
 
 
@@ -92,3 +106,18 @@ def test_the_book_gets_one_file_for_each_setting(tmp_path, monkeypatch):
     assert f'src="{frames[2]}" alt="&quot;a&quot; &lt;wave&gt;"' in page
     with pytest.raises(ValueError, match="1000 combinations"):
         explore(wave, frequency=range(1000))._repr_mimebundle_()
+
+
+def test_an_ordinary_drawing_reuses_its_axes():
+    seen = []
+
+    def draw(ax, top):
+        seen.append(ax)
+        ax.semilogy(x, x**top, label="curve")
+        ax.set(title=f"{top}", xlabel="x", ylim=(0.1, top), xticks=[1, 2])
+        ax.legend()
+
+    canvas = Canvas(draw, 1, (3, 2))
+    for top in (1, 2, 3):
+        canvas.render({"top": top})
+    assert len(set(seen)) == 1
