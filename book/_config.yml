@@ -18,6 +18,7 @@ sphinx:
       - sphinx_book_theme
       - sphinx.ext.autodoc
       - sphinx.ext.napoleon
+      - sphinx.ext.viewcode
     language: en_GB
     html_copy_source: false
     html_theme_options:
