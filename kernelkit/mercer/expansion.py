@@ -10,6 +10,7 @@ from sklearn.base import clone
 
 from ..kernels import Kernel, as_kernel
 from ..kernels.points import Points
+from ..numerics.definiteness import with_fixed_sign
 from ..validation import (
     Array,
     as_weights,
@@ -18,7 +19,7 @@ from ..validation import (
     require_memory,
     whole,
 )
-from .psd import FLOAT64_TOLERANCE, check_psd, with_fixed_sign
+from .psd import check_psd, rounding_of
 
 
 @dataclass(frozen=True, eq=False)
@@ -60,7 +61,7 @@ def mercer_expansion(
     n_components: int | None = None,
     sample_weight: ArrayLike | None = None,
 ) -> MercerExpansion:
-    """Estimate the eigenvalues and eigenfunctions of a kernel.
+    """Estimate the eigenvalues and eigenfunctions of a kernel (lecture 9).
 
     They solve mean_i k(x, x_i) e(x_i) = mu e(x), so they depend on the distribution
     that `X` comes from. The eigenvalues are those of K / n, and each eigenfunction has
@@ -103,6 +104,7 @@ def mercer_expansion(
             f"{kernel!r} is not a kernel, so it has no Mercer expansion: on these "
             f"points, {report.evidence}"
         )
+    rounding = rounding_of(K)
     root = np.sqrt(weights / weights.sum())[:, None]
     K *= root
     K *= root.T
@@ -110,7 +112,7 @@ def mercer_expansion(
     mu, U = eigh(K.T, overwrite_a=True, **wanted)
     if mu[-1] <= 0:
         raise ValueError(f"{kernel!r} is 0 on these points: there is nothing to expand")
-    kept = np.flatnonzero(mu > FLOAT64_TOLERANCE * mu[-1])[::-1]
+    kept = np.flatnonzero(mu > rounding * mu[-1])[::-1]
     # The eigenvalue equation itself extends e_j from the sample to any point.
     coef = root * with_fixed_sign(U[:, kept]) / mu[kept]
     return MercerExpansion(mu[kept], Eigenfunctions(kernel, X, coef, columns))

@@ -1,25 +1,18 @@
-"""Is this matrix positive semi-definite (PSD), up to rounding?
-
-K + tI has a Cholesky factor exactly when every eigenvalue of K is above -t, and the
-factor costs a fraction of what the eigenvalues do. So the verdict comes from the
-factor, and eigenvalues are computed only when they are asked for.
-"""
+"""Is this matrix positive semi-definite (PSD), up to rounding? (Lecture 9)"""
 
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import combinations_with_replacement
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy.linalg import eigh, lapack
 
-from ..numerics.blocks import TILE
+from ..numerics.definiteness import eigenvalues_exceed, is_symmetric, lowest_eigenpair
 from ..validation import Array, as_finite, non_negative, require_memory
 
 # Rounding moves each entry by a few units in its last place, and so an eigenvalue by
 # that share of K's norm. These allow for a kernel that loses some digits itself.
-TOLERANCE = {"float32": 1e-6, "float16": 1e-3}
 FLOAT64_TOLERANCE = 1e-11
+FLOAT32_TOLERANCE = 1e-4
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -93,13 +86,15 @@ def check_psd(
     """Check that a matrix is symmetric, and that c'Kc >= 0 for every vector c.
 
     One PSD Gram matrix does not prove a kernel valid; one that is not PSD refutes it.
+    See lecture 9.
 
     Parameters
     ----------
     K : array of shape (n, n)
     tol : float, optional
         An eigenvalue above ``-tol`` times K's Frobenius norm counts as rounding, so the
-        verdict does not depend on K's units. By default 1e-11; 1e-6 for float32.
+        verdict does not depend on K's units. By default 1e-11, or 1e-4 if the entries
+        were computed in float32.
     conditional : bool, default False
         Consider only vectors c that sum to 0.
 
@@ -120,71 +115,31 @@ def check_psd(
         raise TypeError(
             "check_psd takes a matrix, k(X); for a kernel, use check_mercer"
         )
-    if tol is None:
-        tol = TOLERANCE.get(str(getattr(K, "dtype", "")), FLOAT64_TOLERANCE)
-    K = as_finite(K, "K")
+    if tol is None and getattr(K, "dtype", None) == np.float16:
+        tol = float(np.finfo(np.float16).eps)
+    K = np.array(as_finite(K, "K"), order="C")
     if K.ndim != 2 or K.shape[0] != K.shape[1]:
         raise ValueError(f"K must be a square matrix, got shape {K.shape}")
-    require_memory(2 * K.size, f"checking {len(K):,} rows", "Check a sample of them.")
-    K = np.array(K, order="C")
-    largest = max(K.max(), -K.min()) or 1.0
-    scaled = K / largest  # squares of the entries can now neither overflow nor vanish
-    # NumPy's norm would wake NumPy's BLAS, whose threads then hold up those of SciPy's.
-    slack = non_negative(tol, "tol") * np.sqrt(np.einsum("ij,ij->", scaled, scaled))
-    symmetric = _is_symmetric(scaled, slack)
-    psd = symmetric and _factorises(
-        _on_zero_sums(scaled) if conditional else scaled, slack
-    )
-    return PSDReport(psd, symmetric, float(slack * largest), conditional, K)
+    require_memory(K.size, f"checking {len(K):,} rows", "Check a sample of them.")
+    tol = rounding_of(K) if tol is None else non_negative(tol, "tol")
+    unit = max(K.max(), -K.min()) or 1.0  # in it, squares neither overflow nor vanish
+    A = K / unit
+    # ||A||, without NumPy's norm, whose threads would hold up those of SciPy's LAPACK.
+    tolerance = max(tol * np.sqrt(np.einsum("ij,ij->", A, A)), np.finfo(float).tiny)
+
+    # c'Kc >= 0 for every c exactly when no eigenvalue of K is negative.
+    symmetric = is_symmetric(A, tolerance)
+    psd = symmetric and eigenvalues_exceed(A, -tolerance, zero_sum=conditional)
+    return PSDReport(psd, symmetric, float(tolerance * unit), conditional, K)
 
 
-def lowest_eigenpair(K: Array, conditional: bool = False) -> tuple[float, Array]:
-    """Return the least c'Kc over unit vectors c, and the c that gives it."""
-    if conditional and len(K) == 1:
-        return 0.0, np.zeros(1)
-    S = K / 2 + K.T / 2  # c'Kc sees only the symmetric part
-    values, vectors = eigh(
-        _on_zero_sums(S) if conditional else S, subset_by_index=(0, 0)
-    )
-    c = vectors[:, 0]
-    if conditional:
-        c, v = np.append(0, c), _mirror(len(K))
-        c -= v * (v @ c)
-    return float(values[0]), with_fixed_sign(c[:, None])[:, 0]
+def rounding_of(K: Array) -> float:
+    """Return the share of K's norm that may be rounding, going by K's digits.
 
-
-def with_fixed_sign(U: Array) -> Array:
-    """Flip columns so that each one's first large entry is positive, on any machine."""
-    leading = np.argmax(abs(U) > 0.49 * abs(U).max(axis=0), axis=0)
-    return U * np.sign(U[leading, np.arange(U.shape[1])])
-
-
-def _is_symmetric(A: Array, slack: float) -> bool:
-    """Compare each square tile with its mirror image, while both are in the cache."""
-    spans = [slice(i, i + TILE) for i in range(0, len(A), TILE)]
-    return all(
-        abs(A[rows, columns] - A[columns, rows].T).max() <= slack
-        for rows, columns in combinations_with_replacement(spans, 2)
-    )
-
-
-def _factorises(A: Array, slack: float) -> bool:
-    """Whether A + slack I is positive definite. Overwrites `A`."""
-    if not A.size:
-        return True
-    A.flat[:: len(A) + 1] += max(slack, np.finfo(float).tiny)
-    return lapack.dpotrf(A.T, lower=True, overwrite_a=True, clean=False)[1] == 0
-
-
-def _on_zero_sums(K: Array) -> Array:
-    """Return symmetric K in an orthonormal basis of the vectors that sum to 0."""
-    v = _mirror(len(K))
-    w = K @ v - v * (v @ K @ v) / 2
-    return K[1:, 1:] - np.outer(v[1:], w[1:]) - np.outer(w[1:], v[1:])
-
-
-def _mirror(n: int) -> Array:
-    """Return v such that the reflection I - vv' takes the ones to the first axis."""
-    v = np.ones(n)
-    v[0] += np.sqrt(n)
-    return v * np.sqrt(2 / (v @ v))
+    The dtype would not tell: a float32 result is often widened on its way here.
+    """
+    with np.errstate(over="ignore"):
+        is_float32 = all(np.array_equal(row, row.astype(np.float32)) for row in K)
+    if not is_float32 or (abs(K).max() < 2**23 and np.array_equal(K, K.round())):
+        return FLOAT64_TOLERANCE  # small whole numbers are exact in any precision
+    return FLOAT32_TOLERANCE

@@ -5,7 +5,8 @@ at r = 1e-4. But a true fault changes smoothly when the points move a little, an
 rounding jumps about. So where we chose the points ourselves, we move them and watch.
 """
 
-from dataclasses import dataclass
+from collections.abc import Iterator
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
 import numpy as np
@@ -14,15 +15,17 @@ from scipy.spatial.distance import pdist
 
 from ..kernels import Kernel
 from ..kernels.points import Points
+from ..numerics.definiteness import lowest_eigenpair
 from ..validation import Array
 from .layouts import Box
-from .psd import FLOAT64_TOLERANCE, TOLERANCE, lowest_eigenpair
+from .psd import rounding_of
 from .shrink import fewest_points, whole_coefficients
 
 PLAIN_FAULT = 1e-2  # as a share of the largest entry: visible in a printed table
 FIXED_POINTS_FAULT = 1e-6  # the least share we believe if the points may not be moved
 NUDGE = 1e-3  # as a share of the smallest gap
 N_NUDGES = 10
+LARGEST_VALUE = 1e150  # whose square is still a float
 
 
 class Counterexample(NamedTuple):
@@ -42,34 +45,78 @@ class Referee:
     usual_value: float = 0.0  # a result far below this may be what a subtraction left
     largest_value: float = 0.0
     last_error: Exception | None = None
+    sizes: list[int] = field(default_factory=list)  # of the sets that were judged
+    has_skipped: bool = False
+
+    def gram_matrices(self, point_sets: list[Points]) -> Iterator[tuple[Points, Array]]:
+        """Yield each set with its K, less what is undefined or overflows."""
+        for X in point_sets:
+            K = self.matrix(X) if self.box else self._at_given_points(X)
+            kept = [] if K is None else _without_overflow(K)
+            self.has_skipped |= len(kept) < len(X)
+            if K is not None and kept:
+                self.sizes.append(len(kept))
+                yield X[kept], K[np.ix_(kept, kept)]
+
+    def account(self, place: str) -> str:
+        """Say what was tried. It is an error if nothing could be."""
+        if not self.sizes:
+            raise self.last_error or ValueError(
+                f"{self.kernel!r} is not finite on any points tried: give a domain"
+            )
+        n = len(self.sizes)
+        sets = "1 set of" if n == 1 else f"{n} sets of up to"
+        tried = f"in {sets} {max(self.sizes)} points {place}"
+        if self.has_skipped:
+            tried += " (skipping points where it was undefined or overflowed)"
+        return tried
 
     def matrix(self, X: Points, Z: Points | None = None) -> Array | None:
-        """Return k(X, Z), or None if the function is undefined somewhere on them."""
-        if self.box is None:
-            return self.kernel(X, Z)  # the caller's own points: a failure is an error
+        """Return k(X, Z) at points that we chose, or None if any is undefined."""
         try:
             K = self.kernel.against(X if Z is None else Z)(X)
         except (ArithmeticError, ValueError) as error:
             self.last_error = error
             return None
+        except (AttributeError, IndexError, TypeError) as error:
+            error.add_note(
+                f"check_mercer tried vectors with dim={X.shape[1]}. For other points, "
+                "give dim, X or a sampler."
+            )
+            raise
         largest = abs(K).max()
-        if not largest < 1e150:  # NaN, or too large to square
+        if not largest < LARGEST_VALUE:  # or it is NaN
             return None
         self.largest_value = max(self.largest_value, largest)
         return K
 
+    def _at_given_points(self, X: Points) -> Array:
+        K = self.kernel.against(X)(X)
+        for i, j in np.argwhere(np.isnan(K)):
+            raise ValueError(
+                f"{self.kernel!r} is not finite on these points: it gives NaN at "
+                f"x = {X[i]} and z = {X[j]}"
+            )
+        return K
+
+    def rounding(self, K: Array) -> float:
+        """Return how far below 0 rounding alone might take c'Kc, for a unit c."""
+        floor = 1 / LARGEST_VALUE if self.box else FIXED_POINTS_FAULT * abs(K).max()
+        scale = max(float(np.linalg.norm(K)), self.usual_value)
+        return max(rounding_of(K) * scale, floor)
+
     def fault(self, K: Array) -> float:
         """Return the size of K's fault beside its largest entry; 0 if it has none."""
         size = max(abs(K - K.T).max(), -lowest_eigenpair(K, self.conditional)[0])
-        return size / abs(K).max() if size > self._rounding(K) else 0.0
+        return size / abs(K).max() if size > self.rounding(K) else 0.0
 
     def counterexample(self, X: Points, K: Array) -> Counterexample | None:
         """Shrink a faulty matrix to a counterexample, unless the fault is rounding."""
-        if abs(K - K.T).max() > self._rounding(K):
+        if abs(K - K.T).max() > self.rounding(K):
             kept = np.sort(np.unravel_index(np.argmax(K - K.T), K.shape))
         else:
             wanted = min(self.fault(K) / 10, PLAIN_FAULT) * abs(K).max()
-            kept = fewest_points(K, -max(wanted, self._rounding(K)), self.conditional)
+            kept = fewest_points(K, -max(wanted, self.rounding(K)), self.conditional)
         found = self._explain(X[kept], K[np.ix_(kept, kept)])
         if self.box is None:
             return found
@@ -79,17 +126,11 @@ class Referee:
         exact = np.array_equal(found.points, found.points.round().clip(-100, 100))
         return found if exact and self._is_plain(found.gram) else None
 
-    def _rounding(self, K: Array) -> float:
-        single = np.array_equal(K, K.astype(np.float32))
-        tol = TOLERANCE["float32"] if single else FLOAT64_TOLERANCE
-        floor = FIXED_POINTS_FAULT * abs(K).max() if self.box is None else 1e-150
-        return max(tol * float(np.linalg.norm(K)), tol * self.usual_value, floor)
-
     def _is_plain(self, K: Array) -> bool:
         return self.fault(K) * abs(K).max() > PLAIN_FAULT * self.usual_value
 
     def _explain(self, X: Points, K: Array) -> Counterexample:
-        if abs(K - K.T).max() > self._rounding(K):
+        if abs(K - K.T).max() > self.rounding(K):
             return Counterexample(X, K, None)
         c = whole_coefficients(K, self.conditional)
         kept = np.flatnonzero(c)
@@ -125,3 +166,14 @@ class Referee:
                 if self._is_steady(simpler, box):
                     return simpler
         return found
+
+
+def _without_overflow(K: Array) -> list[int]:
+    """Return rows on which K is not too large, dropping the worst first."""
+    too_large = (abs(K) >= LARGEST_VALUE) | (abs(K.T) >= LARGEST_VALUE)
+    counts, kept = too_large.sum(axis=1), np.ones(len(K), dtype=bool)
+    while (counts * kept).any():
+        worst = np.argmax(counts * kept)
+        kept[worst] = False
+        counts -= too_large[worst]
+    return np.flatnonzero(kept).tolist()

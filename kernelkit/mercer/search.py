@@ -8,11 +8,13 @@ from sklearn.base import clone
 
 from ..kernels import as_kernel
 from ..kernels.points import Points
+from ..numerics.definiteness import is_symmetric, lowest_eigenpair
 from ..validation import Array, Seed, as_generator, whole
 from .layouts import Box
-from .referee import PLAIN_FAULT, Referee
+from .referee import PLAIN_FAULT, Counterexample, Referee
 from .report import MercerReport
 from .trials import Rounds, draws_from, layouts_in, subsets_of
+from .whole_numbers import on_whole_numbers
 
 MAX_DIM = 1000
 SUSPECTS_A_ROUND = 8
@@ -28,7 +30,11 @@ def check_mercer(
     sampler: Callable[[np.random.Generator, int], Any] | None = None,
     conditional: bool = False,
 ) -> MercerReport:
-    """Ask whether `k` is symmetric, with every Gram matrix PSD.
+    """Ask whether `k` meets Mercer's condition (lecture 9).
+
+    It does if it is symmetric and, for all points x_i and all numbers c_i,
+
+        c'Kc = sum_ij c_i c_j k(x_i, x_j) >= 0.
 
     A kernel built by the rules is "proved". For any other, we try points in many
     layouts and at many scales. The verdict is then "refuted", with a small
@@ -38,7 +44,8 @@ def check_mercer(
     ----------
     k : Kernel or function of two points
     X : points, optional
-        Look only among these. They may be strings, sets or graphs.
+        Look only among these. They may be strings, sets or graphs. A list of whole
+        numbers reaches a function as Python ints, unless it needs vectors.
     dim : int, default 1
         The dimension to search in, if there is no `X` or `sampler`. A function can
         be valid on a line and fail in a plane.
@@ -71,72 +78,56 @@ def check_mercer(
     if whole(dim, "dim") > MAX_DIM:
         raise ValueError(f"dim must be at most {MAX_DIM}, got {dim}: pass X instead")
     box = Box(domain, int(dim))
-    X = None if X is None else kernel.points(X)
+    points = None if X is None else kernel.points(X)
     if kernel.is_proved:
         return MercerReport("proved", kernel, conditional)
 
-    is_free = X is None and sampler is None
-    referee = Referee(kernel, conditional, box if is_free else None, rng)
-    if X is not None:
-        rounds, place = subsets_of(X, rng), "from X"
+    referee = Referee(kernel, conditional, None, rng)
+    if points is not None:
+        referee.kernel = on_whole_numbers(kernel, X)
+        rounds, place = subsets_of(points, rng), "from X"
     elif sampler is not None:
         rounds, place = draws_from(sampler, kernel, rng), "from the sampler"
     elif kernel.domain in ("vectors", "anything"):
         kernel.points(np.zeros((1, box.dim)), f"a point with dim={dim}")
+        referee.box = box
         rounds, place = layouts_in(box, referee, rng), f"with dim={dim}"
     else:
         raise ValueError(f"{kernel!r} compares {kernel.domain}: give X or a sampler")
-    try:
-        with np.errstate(all="ignore"):
-            return _search(rounds, referee, place)
-    except (AttributeError, IndexError, TypeError) as error:
-        if is_free:
-            error.add_note(
-                f"check_mercer tried vectors with dim={dim}. For other points, give "
-                "dim, X or a sampler."
-            )
-        raise
+
+    found = _counterexample(rounds, referee)
+    search = referee.account(place)
+    if found is None:
+        return MercerReport("unrefuted", kernel, conditional, search)
+    return MercerReport("refuted", kernel, conditional, search, *found)
 
 
-def _search(rounds: Rounds, referee: Referee, place: str) -> MercerReport:
-    sizes, n_undefined = [], 0
+@np.errstate(all="ignore")
+def _counterexample(rounds: Rounds, referee: Referee) -> Counterexample | None:
+    """Find points, and coefficients c, with c'Kc < 0 or with K not symmetric."""
     best, best_fault, rounds_left = None, 0.0, 2
     for point_sets in rounds:
         suspects = []
-        for X in point_sets:
-            if (K := referee.matrix(X)) is None:
-                n_undefined += 1
-                continue
-            sizes.append(len(X))
-            if fault := referee.fault(K):
-                suspects.append((fault, X, K))
-        suspects.sort(key=_clearest_first)
-        found = (
-            referee.counterexample(X, K) for _, X, K in suspects[:SUSPECTS_A_ROUND]
-        )
-        if (new := next(filter(None, found), None)) and (
-            (fault := referee.fault(new.gram)) > 2 * best_fault
-        ):
-            best, best_fault = new, fault
+        for X, K in referee.gram_matrices(point_sets):
+            # Of all unit vectors c, the lowest eigenvector makes c'Kc the smallest.
+            _, c = lowest_eigenpair(K, zero_sum=referee.conditional)
+            rounding = referee.rounding(K)
+            if c @ K @ c < -rounding or not is_symmetric(K, rounding):
+                suspects.append((referee.fault(K), X, K))
+        for _, X, K in sorted(suspects, key=_clearest_first)[:SUSPECTS_A_ROUND]:
+            if found := referee.counterexample(X, K):
+                if (fault := referee.fault(found.gram)) > 2 * best_fault:
+                    best, best_fault = found, fault
+                break
         # A faint counterexample is hard to check by hand, so look a little further.
         rounds_left -= best is not None
         if best_fault >= PLAIN_FAULT or rounds_left < 0:
             break
-    if not sizes:
-        raise referee.last_error or ValueError(
-            f"{referee.kernel!r} is not finite on any points tried: give a domain"
-        )
-    sets = "1 set of" if len(sizes) == 1 else f"{len(sizes)} sets of up to"
-    search = f"in {sets} {max(sizes)} points {place}"
-    if n_undefined:
-        search += f" (it was undefined or overflowed on {n_undefined} more)"
-    if best is None:
-        return MercerReport("unrefuted", referee.kernel, referee.conditional, search)
-    return MercerReport("refuted", referee.kernel, referee.conditional, search, *best)
+    return best
 
 
 def _clearest_first(suspect: tuple[float, Points, Array]) -> tuple[float, float]:
     """Prefer a large fault and, among plain ones, points of an everyday size."""
     fault, X, _ = suspect
-    oddness = abs(np.log10(abs(X).max())) if X.ndim == 2 else 0
-    return -min(fault, 5 * PLAIN_FAULT), oddness
+    decades_from_one = abs(np.log10(abs(X).max())) if X.ndim == 2 else 0
+    return -min(fault, 5 * PLAIN_FAULT), decades_from_one

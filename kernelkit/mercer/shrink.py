@@ -5,8 +5,8 @@ from itertools import combinations
 
 import numpy as np
 
+from ..numerics.definiteness import lowest_eigenpair
 from ..validation import Array, Indices
-from .psd import lowest_eigenpair
 
 MAX_SUBSETS = 5000
 LARGEST_COEFFICIENTS = (

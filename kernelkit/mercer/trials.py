@@ -23,6 +23,10 @@ LATTICE_SPACINGS = 60
 
 def subsets_of(X: Points, rng: Generator) -> Rounds:
     """Yield samples of `X`, and then all of it if it is not too large."""
+    if X.ndim == 2 and np.array_equal(X, X.round()):
+        # Beside the huge values of a function like 2^(xz), small faults would be lost.
+        smallest = np.argsort(abs(X).max(axis=1), kind="stable")
+        yield [X[np.sort(smallest[:n])] for n in (3, 6) if len(X) > 2 * n]
     for n in (30, 150):
         if len(X) > 2 * n:
             yield [X[np.sort(rng.choice(len(X), n, replace=False))]]

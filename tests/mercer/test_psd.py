@@ -1,4 +1,5 @@
 import numpy as np
+import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -93,3 +94,19 @@ def test_the_matrix_is_neither_changed_nor_watched():
 def test_bad_input_names_its_cause(K, message):
     with pytest.raises((ValueError, TypeError), match=message):
         kk.check_psd(K)
+
+
+@pytest.mark.parametrize(
+    "carry", [np.asarray, np.float64, pd.DataFrame, np.ndarray.tolist]
+)
+@pytest.mark.parametrize("offset", [0, 5, 30])
+def test_float32_is_judged_as_float32_however_it_arrives(carry, offset):
+    X = np.float32(np.random.default_rng(0).normal(offset, size=(300, 1)))
+    K = np.exp(((X**2 - 2 * X @ X.T) + X.T**2) / -2)
+    assert K.dtype == np.float32
+    assert kk.check_psd(carry(K))
+    assert not kk.check_psd(carry(K - np.float32(0.05) * np.eye(300, dtype="f4")))
+
+
+def test_whole_numbers_are_exact_in_any_precision():
+    assert not kk.check_psd(np.float32([[10**6, 10**6 + 1], [10**6 + 1, 10**6]]))

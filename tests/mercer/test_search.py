@@ -148,3 +148,42 @@ def test_a_report_keeps_text_as_text_and_is_not_a_boolean():
 def test_bad_input_names_its_cause(k, options, message):
     with pytest.raises((ValueError, TypeError, IndexError), match=message):
         kk.check_mercer(k, random_state=0, **options)
+
+
+@pytest.mark.parametrize("X", [range(1, 31), np.arange(1, 31), [6, 10, 15]])
+def test_whole_numbers_reach_the_function_as_ints(X):
+    def gcd(x, z):
+        assert type(x) is type(z) is int
+        return math.gcd(x, z)
+
+    assert kk.check_mercer(gcd, X).verdict == "unrefuted"
+    report = kk.check_mercer(math.lcm, X)
+    terms = list(zip(report.points.ravel(), report.coefficients, strict=True))
+    total = sum(a * b * math.lcm(int(x), int(z)) for x, a in terms for z, b in terms)
+    assert total == report.value < 0
+
+
+@pytest.mark.parametrize(
+    "f", [lambda x, z: x @ z - 1, lambda x, z: x[0] * z[0] - 1, lambda x, z: x * z - 1]
+)
+def test_a_function_of_vectors_takes_whole_numbers_too(f):
+    assert kk.check_mercer(f, [0, 1, 2]).verdict == "refuted"
+
+
+@pytest.mark.parametrize("X", [range(33), np.arange(33.0)])
+def test_overflow_is_skipped_and_hides_no_fault(X):
+    report = kk.check_mercer(lambda x, z: 2 ** (x * z), X)
+    assert report.verdict == "unrefuted"
+    assert "overflowed" in report.search
+    assert kk.check_mercer(lambda x, z: 2 ** (x * z) - 3, X).verdict == "refuted"
+
+
+def test_a_function_computed_in_float32_is_not_refuted_by_its_rounding():
+    def gaussian(X, Z):
+        X, Z = np.float32(X), np.float32(Z)
+        return np.exp(2 * X @ Z.T - (X * X).sum(1)[:, None] - (Z * Z).sum(1))
+
+    X = np.random.default_rng(0).normal(8, 1, size=(200, 2))
+    k = kk.FunctionKernel(gaussian, vectorized=True)
+    assert kk.check_mercer(k, X, random_state=0).verdict == "unrefuted"
+    assert kk.mercer_expansion(k, X).eigenvalues.sum() == pytest.approx(1, abs=0.01)
