@@ -24,7 +24,7 @@ dependencies:
   - nbclient>=0.10
   - nbconvert>=7.16
   - nbformat>=5.10
-  - nbgrader>=0.9.5
+  - nbgrader>=0.9.5,<0.10
   - networkx>=3.3
   - numba>=0.61
   - numpy>=2.0

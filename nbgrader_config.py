@@ -2,6 +2,11 @@
 
 from pathlib import Path
 
+from nbconvert.preprocessors import CSSHTMLHeaderPreprocessor
+from nbgrader.preprocessors import GetGrades
+
+from kernelkit_course.stock_feedback import KeepSecrets
+
 c = get_config()  # noqa: F821
 
 c.CourseDirectory.course_id = "kernel-methods"
@@ -22,3 +27,6 @@ c.CourseDirectory.ignore = [".*", "__pycache__", "*.pyc", "feedback"] + [
 
 # Allow a mark scheme in a written answer's cell, and not only in a task cell.
 c.ClearMarkScheme.enforce_metadata = False
+
+# By itself, generate_feedback shows every hidden test.
+c.GenerateFeedback.preprocessors = [GetGrades, KeepSecrets, CSSHTMLHeaderPreprocessor]
