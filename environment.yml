@@ -41,7 +41,7 @@ dependencies:
   - tornado>=6.4
   - tqdm>=4.66
   - traitlets>=5.14
-  - typer>=0.15
+  - typer>=0.19
   - pip
   - pip:
       - --editable .

@@ -4,7 +4,7 @@ on:
   push:
   pull_request:
   schedule:
-    - cron: "17 5 * * 1" # weekly, on the newest release of every dependency
+    - cron: "17 5 * * 1" # weekly, on the newest and the lowest allowed dependencies
 
 permissions:
   contents: read
@@ -17,9 +17,14 @@ jobs:
       fail-fast: false
       matrix:
         python: ["3.11", "3.12", "3.13"]
+        versions: ${{ fromJSON(github.event_name == 'schedule' && '["newest", "lowest"]' || '["pinned"]') }}
+        # The lowest versions have no wheels for later Pythons.
+        exclude:
+          - { python: "3.12", versions: lowest }
+          - { python: "3.13", versions: lowest }
     env:
       KERNELKIT_CHROMIUM: google-chrome
-      LATEST: ${{ github.event_name == 'schedule' && '1' || '' }}
+      VERSIONS: ${{ matrix.versions }}
     steps:
       - uses: actions/checkout@v5
       - uses: astral-sh/setup-uv@v6
