@@ -59,7 +59,7 @@ def default_kernel(X: Any, sample_weight: ArrayLike | None = None) -> Kernel:
 def as_vectors(X: Any, name: str = "X") -> Points:
     """Check points for the default kernel. If they need another, say which."""
     rows = X.itertuples(index=False, name=None) if hasattr(X, "itertuples") else X
-    x = next(iter(rows), None) if np.iterable(rows) else None
+    x = next(iter(rows), None) if np.iterable(rows) and not sparse.issparse(X) else None
     parts = x if isinstance(x, tuple | list | np.ndarray) else [x]
     # NumPy would read "0101" as a number, and a graph as the list of its nodes.
     if not any(isinstance(v, str | Set) or hasattr(v, "adj") for v in parts):

@@ -122,7 +122,7 @@ class KernelEstimator(Estimator):
     def _query_points(self, X: Any) -> Points:
         """Check the points given to a fitted estimator."""
         check_fitted(self, "kernel_")
-        points = self.kernel_.points(X)
+        points = as_vectors(X) if self.kernel is None else self.kernel_.points(X)
         check_features(self, X, points)
         return points
 

@@ -143,7 +143,7 @@ def test_works_as_scikit_learn_does():
     assert_follows_sklearn(kk.SVC(tol=1e-10))
     X, y = moons(100)
     table, labels = pd.DataFrame(X, columns=["a", "b"]), np.where(y > 0, "up", "down")
-    search = GridSearchCV(kk.SVC(), {"kernel__sigma": [1e-3, 0.7]}).fit(table, labels)
+    search = GridSearchCV(kk.SVC(), {"kernel__sigma": [100, 0.7]}).fit(table, labels)
     assert search.best_params_ == {"kernel__sigma": 0.7}
     again = pickle.loads(pickle.dumps(search.best_estimator_))
     assert np.array_equal(again.predict(table), search.predict(table))

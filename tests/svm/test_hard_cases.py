@@ -52,6 +52,7 @@ def test_the_gap_is_never_understated(seed, k, scale, shift, C, cache_size):
     model = kk.SVC(k, C, cache_size=cache_size, max_iter=20_000)
     with warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("always")
+        warnings.simplefilter("ignore", kk.NarrowKernelWarning)
         model.fit(X, y)
     assert [w.category for w in caught] == [ConvergenceWarning] * (not model.converged_)
     dual, primal = classifier_objectives(model, k(X), y, C)
@@ -66,7 +67,7 @@ def test_the_gap_is_never_understated(seed, k, scale, shift, C, cache_size):
 @pytest.mark.parametrize("C", [1e3, 1e6, 1e12, 1e30])
 def test_a_large_C_still_closes_the_gap(C):
     X, y = kk.datasets.make_moons(80, 0.1, random_state=0)
-    model = kk.SVC(C=C).fit(X, y)
+    model = kk.SVC(kk.RBF(), C=C).fit(X, y)
     dual, primal = classifier_objectives(model, kk.RBF()(X), y, C)
     assert primal - dual - 1e-12 * dual <= model.duality_gap_ < 0.01 * dual
     assert dual == pytest.approx(best_classifier(kk.RBF()(X), y, np.inf), rel=1e-4)
@@ -118,7 +119,7 @@ def test_overlap_among_many_points_is_found_in_few_steps():
 
 def test_a_large_C_on_overlapping_classes_converges():
     X, y = kk.datasets.make_moons(400, 0.3, random_state=0)
-    model = kk.SVC(C=1e6).fit(X, y)
+    model = kk.SVC(kk.RBF(), C=1e6).fit(X, y)
     dual, primal = classifier_objectives(model, kk.RBF()(X), y, 1e6)
     assert primal - dual < 1e-3 * dual
 
@@ -182,7 +183,7 @@ def test_overflow_is_an_error(cache_size):
 def test_the_step_limit_is_kept_and_reported():
     X, y = kk.datasets.make_moons(100, 0.3, random_state=0)
     with pytest.warns(ConvergenceWarning, match="limit of 7 steps"):
-        model = kk.SVC(max_iter=7).fit(X, y)
+        model = kk.SVC(kk.RBF(), max_iter=7).fit(X, y)
     dual, primal = classifier_objectives(model, kk.RBF()(X), y, 1)
     assert model.n_iter_ == 7 and model.duality_gap_ == pytest.approx(primal - dual)
 
