@@ -8,7 +8,7 @@ dependencies:
   - python>=3.11,<3.14
   - alembic>=1.13
   - beautifulsoup4>=4.12
-  - ipykernel>=6.29
+  - ipykernel>=6.29.5
   - ipython>=8.24
   - ipywidgets>=8.1
   - jinja2>=3.1
@@ -27,7 +27,7 @@ dependencies:
   - nbgrader>=0.9.5,<0.10
   - networkx>=3.3
   - numba>=0.61
-  - numpy>=2.0
+  - numpy>=2.1
   - packaging>=24
   - pandas>=2.2
   - pillow>=10
