@@ -13,7 +13,7 @@ from scipy.linalg import qr
 from ..feature_space.geometry import require_resolution
 from ..mercer import check_psd
 from ..numerics.blocks import for_blocks
-from ..regression.factorisation import factorise, rounding_share
+from ..numerics.solves import factorise, rounding_share
 from ..validation import Array, as_generator, as_weights, require_memory, whole
 from .base import KernelApproximation
 

@@ -6,7 +6,7 @@ from .gaussian_process import GaussianProcess
 from .kernel_ridge import KernelRidge
 from .leave_one_out import KernelRidgeCV
 from .nadaraya_watson import NadarayaWatson
-from .primal import Ridge
+from .ridge import Ridge
 
 __all__ = [
     "GaussianBasis",

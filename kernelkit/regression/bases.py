@@ -1,9 +1,9 @@
-"""Explicit feature maps: monomials, Gaussian bumps and sigmoid steps."""
+"""Explicit feature maps: monomials, Gaussian bumps and sigmoid steps (lecture 4)."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Iterator, Sequence
 from itertools import combinations_with_replacement
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -15,7 +15,7 @@ from sklearn.base import (
 
 from ..estimator import Estimator
 from ..kernels import RBF
-from ..numerics.blocks import for_blocks, for_each
+from ..numerics.blocks import map_blocks
 from ..validation import (
     Array,
     as_points,
@@ -27,10 +27,7 @@ from ..validation import (
     whole,
 )
 
-Writer = Callable[[Array, Array], object]
-
 MAX_GRID_CENTRES = 10**6
-POINTS_A_BLOCK = 2**14  # long runs of memory, so that each thread has its own pages
 USE_A_KERNEL = "A kernel gives such a model without its features: see KernelRidge."
 
 
@@ -74,36 +71,21 @@ class PolynomialBasis(TransformerMixin, Estimator):
             # No monomial is larger than the largest input to the full degree.
             if np.isinf(max(X.max(), -X.min()) ** self._degree):
                 raise ValueError(f"X to the power {self._degree} overflows: rescale X")
-        Phi = np.empty((m, n))
-        count = -(-n // POINTS_A_BLOCK)
-        spans = [slice(i * n // count, (i + 1) * n // count) for i in range(count)]
-        for_each(lambda rows: self._write(X[rows], Phi[:, rows]), spans, n * m)
-        return Phi.T
-
-    def _write(self, X: Array, Phi: Array) -> None:
-        """Fill `Phi` with one row a monomial."""
-        d = X.shape[1]
-        Phi[:d] = X.T
-        # Rows starts[j]:end hold the latest monomials that use no input before x_j.
-        starts, end = list(range(d)), d
-        for _ in range(self._degree - 1):
-            row = end
-            for j in range(d):
-                lower = Phi[starts[j] : end]
-                np.multiply(lower, Phi[j], out=Phi[row : row + len(lower)])
-                starts[j], row = row, row + len(lower)
-            end = row
+        Phi, column = np.empty((n, m), order="F"), {(): np.ones(n)}
+        for j, factors in enumerate(self._monomials(range(X.shape[1]))):
+            last = column.get(factors[-1:], X[:, factors[-1]])
+            column[factors] = np.multiply(column[factors[:-1]], last, out=Phi[:, j])
+        return Phi
 
     def get_feature_names_out(self, input_features: object = None) -> NDArray:
         """Return each monomial's name, such as ``"age*water"``."""
         check_fitted(self, "n_features_out_")
         names = OneToOneFeatureMixin.get_feature_names_out(self, input_features)
-        monomials = [
-            "*".join(factors)
-            for degree in range(1, self._degree + 1)
-            for factors in combinations_with_replacement(names, degree)
-        ]
-        return np.array(monomials, dtype=object)
+        return np.array(list(map("*".join, self._monomials(names))), dtype=object)
+
+    def _monomials(self, inputs: Sequence[Any]) -> Iterator[tuple[Any, ...]]:
+        for degree in range(1, self._degree + 1):
+            yield from combinations_with_replacement(inputs, degree)
 
 
 class _CentredBasis(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estimator):
@@ -145,10 +127,7 @@ class _CentredBasis(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estimator
         X = as_query_points(self, X)
         n, m = len(X), self._n_features_out
         require_memory(n * m, f"A table of {n:,} by {m:,} features", USE_A_KERNEL)
-        Phi, write_features = np.empty((n, m)), self._writer()
-        with np.errstate(over="ignore"):
-            for_blocks(lambda rows: write_features(X[rows], Phi[rows]), n, m)
-        return Phi
+        return self._phi(X)
 
     @property
     def _n_features_out(self) -> int:
@@ -158,8 +137,7 @@ class _CentredBasis(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estimator
         """Turn evenly spaced values of each input into centres."""
         return ticks
 
-    def _writer(self) -> Writer:
-        """Return a function that writes the features of some rows into `out`."""
+    def _phi(self, X: Array) -> Array:
         raise NotImplementedError
 
 
@@ -198,9 +176,8 @@ class GaussianBasis(_CentredBasis):
             )
         return np.stack(np.meshgrid(*ticks.T, indexing="ij"), axis=-1).reshape(-1, d)
 
-    def _writer(self) -> Writer:
-        bumps = RBF(self.sigma_).against(self.centres_)
-        return lambda X, out: np.copyto(out, bumps(X))
+    def _phi(self, X: Array) -> Array:
+        return RBF(self.sigma_)(X, self.centres_)
 
 
 class SigmoidBasis(_CentredBasis):
@@ -229,15 +206,10 @@ class SigmoidBasis(_CentredBasis):
     def _n_features_out(self) -> int:
         return self.centres_.size
 
-    def _writer(self) -> Writer:
-        count = len(self.centres_)
-        centres, slopes = self.centres_.T.ravel(), (1 / self.sigma_).repeat(count)
+    def _phi(self, X: Array) -> Array:
+        def steps(X: Array) -> Array:
+            u = (X[:, :, None] - self.centres_.T) / self.sigma_[:, None]
+            return 1 / (1 + np.exp(-u.reshape(len(X), -1)))
 
-        def write(X: Array, out: Array) -> None:
-            np.subtract(centres, X.repeat(count, axis=1), out=out)
-            out *= slopes
-            np.exp(out, out=out)
-            out += 1
-            np.divide(1, out, out=out)
-
-        return write
+        with np.errstate(over="ignore"):  # far to the left, 1 / inf is rightly 0
+            return map_blocks(steps, X, self.centres_.size)

@@ -1,16 +1,13 @@
-"""Gradient descent on the dual coefficients: kernelised least mean squares (lecture 5).
-
-From w = 0, gradient descent on the ridge loss keeps w = sum_i alpha_i phi(x_i), with
-
-    alpha <- alpha + step (y - K alpha - lam alpha).
-"""
+"""Gradient descent on the dual coefficients, as in lecture 5."""
 
 from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy.sparse.linalg import LinearOperator, eigsh
 
+from ..kernels.points import Points, count_distinct
+from ..numerics.solves import indefinite_error, resolution
+from ..numerics.symmetric import Symmetric
 from ..validation import (
     Array,
     check_fitted,
@@ -19,15 +16,13 @@ from ..validation import (
     require_memory,
     whole,
 )
-from .dual import DualRegressor, DualSystem
-from .factorisation import indefinite_error
-
-MAX_POINTS_FOR_DENSE_EIGENVALUES = 100
+from .dual import DualRegressor, PlainForm
 
 
 class KernelGD(DualRegressor):
     """Take `n_steps` of batch gradient descent on the loss of `KernelRidge`.
 
+    From alpha = 0, each step is alpha += step (y - K alpha - lam alpha) (lecture 5).
     With no penalty, stopping early is what keeps the model from fitting the noise.
     With one, the model tends to that of `KernelRidge`, which gets there much sooner.
 
@@ -81,31 +76,26 @@ class KernelGD(DualRegressor):
     def fit(self, X: Any, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
         """Fit to n points `X` and targets `y`, shape (n,) or (n, n_targets)."""
         lam, n_steps = non_negative(self.lam, "lam"), whole(self.n_steps, "n_steps", 0)
-        X, y, weights = self._training_data(X, y, sample_weight)
+        X, y, plain = self._training_data(X, y, sample_weight)
         kept = (n_steps + 1) * (1 + 2 * y.size * bool(self.keep_path))
         require_memory(kept, f"A record of {n_steps:,} steps", "Take fewer.")
-        K = self._gram(X)
-        self._warn_if_indefinite(X, K, conditional=self.fit_intercept)
-        system = DualSystem(K, y, weights, self.fit_intercept)
-        self.step_ = step = self._choose_step(system, lam, X)
-
-        Y, beta = system.Y, np.zeros_like(system.Y)
+        K, y = Symmetric(plain.gram(self._gram(X), invertible=False)), plain.y
+        self.step_ = step = self._safe_step(K.largest_eigenvalue(), lam, X, plain)
         self.history_, self._path = np.empty(n_steps + 1), []
-        # With a valid kernel and a safe step, the update never grows.
-        too_large = 2 * np.vdot(Y, Y)
+        too_large = 2 * np.vdot(y, y)  # with a valid kernel, no update outgrows y
+
+        alpha = update = np.zeros_like(y)
         for t in range(n_steps + 1):
-            fitted = system.times(beta)
-            residual = Y - fitted
-            penalty = lam * np.vdot(beta, fitted)
-            self.history_[t] = (np.vdot(residual, residual) + penalty) / 2
+            alpha = alpha + step * update
+            f = K @ alpha
+            update = y - f - lam * alpha
+
+            self.history_[t] = (np.vdot(y - f, y - f) + lam * np.vdot(alpha, f)) / 2
             if self.keep_path:
-                self._path.append(system.coefficients(beta))
-            update = residual - lam * beta
+                self._path.append(plain.restore(alpha))
             if np.vdot(update, update) > too_large:
                 raise indefinite_error(lam)
-            if t < n_steps:
-                beta += step * update
-        self._store(*system.coefficients(beta))
+        self._store(*plain.restore(alpha))
         return self
 
     def staged_predict(self, X: Any) -> Array:
@@ -121,15 +111,15 @@ class KernelGD(DualRegressor):
         f = self.kernel_.dot(X, self.X_fit_[self._used], alphas) + intercepts
         return f.reshape(len(X), -1, *self._target_shape).swapaxes(0, 1)
 
-    def _choose_step(self, system: DualSystem, lam: float, X: Any) -> float:
-        curvature = max(_largest_eigenvalue(system), 0.0) + lam
-        if curvature <= system.resolution:
-            if not (X == X[:1]).all():
+    def _safe_step(self, mu_1: float, lam: float, X: Points, plain: PlainForm) -> float:
+        curvature, diagonal = max(mu_1, 0.0) + lam, self._diagonal(X, plain)
+        if curvature <= resolution(diagonal):
+            if count_distinct(X) > 1:
                 raise ValueError(
                     f"{self.kernel_!r} cannot tell these points apart: its values "
                     "differ only by rounding. Centre and scale X, or narrow the kernel"
                 )
-            curvature = float(system.scale.max()) or 1.0  # there is nothing to learn
+            curvature = float(diagonal.max()) or 1.0  # there is nothing to learn
         if self.step is None:
             return 1 / curvature
         if positive(self.step, "step") >= 2 / curvature:
@@ -139,17 +129,3 @@ class KernelGD(DualRegressor):
                 "safe one"
             )
         return float(self.step)
-
-
-def _largest_eigenvalue(system: DualSystem) -> float:
-    n = len(system.A)
-    if n <= MAX_POINTS_FOR_DENSE_EIGENVALUES:
-        return float(np.linalg.eigvalsh(system.A, UPLO="L")[-1])
-    start = np.random.default_rng(0).normal(size=(n, 1))
-    unit = np.abs(system.times(start)).max()
-    if unit == 0:
-        return 0.0
-    A = LinearOperator(
-        (n, n), lambda v: system.times(v.reshape(n, 1)) / unit, dtype=float
-    )
-    return float(unit * eigsh(A, 1, which="LA", v0=start, tol=1e-8)[0][0])

@@ -1,83 +1,66 @@
-"""What the dual regressors share: their linear system, and how they predict.
-
-The model is f(x) = sum_i alpha_i k(x_i, x) + b. Plain ridge solves
-(K + lam I) alpha = y. Weights and an intercept change K and y, but not that form:
-
-- Weights. With S the diagonal matrix of their square roots, use S K S and S y. The
-  solution beta gives alpha = S beta.
-- An unpenalised intercept. Centre the features and y. With u the unit vector along S 1,
-  the projection P = I - u u' does that: use P K P and P y.
-"""
+"""What the dual regressors share: f(x) = sum_i alpha_i k(x_i, x) + b."""
 
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy.linalg import blas
 from sklearn.base import MultiOutputMixin, RegressorMixin
 
 from ..estimator import KernelEstimator
 from ..kernels.points import Points
+from ..numerics.primal import Primal, needs_primal
 from ..validation import Array, as_targets, as_weights, check_fitted, require_memory
-from .factorisation import SAFETY, rounding_share
-from .primal import Ridge
+from .rounding import require_digits
 
 
-class DualSystem:
-    """The weighted and centred problem (A + lam I) beta = Y, built in K's memory.
+class PlainForm:
+    """Turns ridge with weights and an intercept into plain ridge, and back.
+
+    Both change K and y, but not the equation (K + lam I) alpha = y.
+
+    - An unpenalised intercept: centre the features and the targets (lecture 13).
+    - Weights: multiply point i's features and target by s_i, the root of its weight.
 
     Attributes
     ----------
-    A : ndarray of shape (n, n)
-        Only the lower triangle is kept up to date.
-    Y : ndarray of shape (n, n_targets)
-    scale : ndarray of shape (n,)
-        A's diagonal before centring, which sets the size of its rounding errors.
+    y : ndarray of shape (n, n_targets)
+        The targets of the plain problem.
     """
 
-    def __init__(self, K: Array, y: Array, weights: Array, fit_intercept: bool) -> None:
-        self.A = np.asfortranarray(K.T)
-        self.s = np.sqrt(weights)[:, None]
-        if (weights != 1).any():
-            self.A *= self.s
-            self.A *= self.s.T
-        self.scale = np.abs(self.A.diagonal())
-        Y = y.reshape(len(y), -1)
-        self.u, self._Au = np.zeros((2, len(y)))
-        self._y_mean = np.zeros(Y.shape[1])
-        if fit_intercept:
-            self._y_mean = Y[0] + np.average(Y - Y[0], axis=0, weights=weights)
-            self.u = self.s[:, 0] / np.linalg.norm(self.s)
-            self._Au = self.times(self.u[:, None])[:, 0]
-            v = self._Au - self.u * (self.u @ self._Au) / 2  # P A P = A - u v' - v u'
-            self.A = blas.dsyr2(-1.0, self.u, v, a=self.A, lower=True, overwrite_a=True)
-        self.Y = self.s * (Y - self._y_mean)
+    def __init__(self, y: Array, weights: Array, fit_intercept: bool) -> None:
+        self.weights, self.s = weights, np.sqrt(weights)[:, None]
+        self.is_centred = bool(fit_intercept)
+        self._p = weights / weights.sum() * self.is_centred  # p @ v is a mean, or 0
+        self._k_mean = np.zeros(len(y))
+        y = y.reshape(len(y), -1)
+        self.y_mean = y[0] * self.is_centred + self._p @ (y - y[0])
+        self.y = self.s * (y - self.y_mean)
 
-    @property
-    def resolution(self) -> float:
-        """An eigenvalue of A + lam I below this is too close to rounding to trust."""
-        return SAFETY * rounding_share(len(self.u)) * float(self.scale.max())
+    def gram(self, K: Array, invertible: bool = True) -> Array:
+        """Return the Gram matrix of the plain problem, in the memory of `K`.
 
-    def times(self, B: Array) -> Array:
-        """Return A @ B, for B of shape (n, n_targets)."""
-        if B.shape[1] == 1:
-            return blas.dsymv(1.0, self.A, B[:, 0], lower=True)[:, None]
-        return blas.dsymm(1.0, self.A, B, lower=True)
+        Centring makes K singular. A constant added to it makes it `invertible` again,
+        and changes no solution, since centred targets have no constant part.
+        """
+        if self.is_centred:
+            self._k_mean = K @ self._p
+            mean = self._p @ self._k_mean
+            constant = (self._p @ np.abs(K.diagonal()) + abs(mean) or 1) * invertible
+            K -= self._k_mean
+            K -= (self._k_mean - mean - constant)[:, None]
+        if (self.s != 1).any():
+            K *= self.s
+            K *= self.s.T
+        return K
 
-    def project(self, B: Array) -> Array:
-        """Return P @ B."""
-        return B - np.outer(self.u, self.u @ B)
+    def centre(self, alpha: Array) -> Array:
+        """Remove each column's constant part, which the intercept stands for."""
+        return alpha - self.s * (self._p @ (alpha / self.s))
 
-    def lift_zero_eigenvalue(self) -> None:
-        """Centring leaves A u = 0. Y has no part along u, so any eigenvalue will do."""
-        if self.u.any():
-            size = max(self.scale.max(), self.A.diagonal().max()) or 1.0
-            self.A = blas.dsyr(size, self.u, a=self.A, lower=True, overwrite_a=True)
-
-    def coefficients(self, beta: Array) -> tuple[Array, Array]:
-        """Return alpha, and the b that makes the residuals average to zero."""
-        beta = self.project(beta)
-        return self.s * beta, self._y_mean - self._Au @ beta / np.linalg.norm(self.s)
+    def restore(self, alpha: Array) -> tuple[Array, Array]:
+        """Return alpha and b of the original problem. The residuals average to 0."""
+        alpha = self.s * self.centre(alpha)
+        return alpha, self.y_mean - self._k_mean @ alpha
 
 
 class DualRegressor(MultiOutputMixin, RegressorMixin, KernelEstimator):
@@ -88,32 +71,55 @@ class DualRegressor(MultiOutputMixin, RegressorMixin, KernelEstimator):
     def predict(self, X: Any) -> Array:
         """Return f(x) for each point, shape (m,) or (m, n_targets)."""
         check_fitted(self, "dual_coef_")
-        X = self._query_points(X)
+        return self._f(self._query_points(X))
+
+    def _f(self, X: Points) -> Array:
         if self._primal is not None:
-            return self._primal.predict(X)
+            f = self._primal.centred(X) @ self._w + self._y_mean
+            return f.reshape(len(X), *self._target_shape)
         alpha = self.dual_coef_[self._used]
         return self.kernel_.dot(X, self.X_fit_[self._used], alpha) + self.intercept_
 
     def _training_data(
         self, X: Any, y: ArrayLike, sample_weight: ArrayLike | None
-    ) -> tuple[Points, Array, Array]:
+    ) -> tuple[Points, Array, PlainForm]:
         """Check the data, and return the rows whose weight is not 0."""
-        self.__dict__.pop("dual_coef_", None)  # a fit that fails leaves no stale model
-        self._primal: Ridge | None = None
+        self._primal: Primal | None = None
         self.X_fit_ = X = self._training_points(X, sample_weight).copy()
         y, weights = as_targets(y, len(X)), as_weights(sample_weight, len(X))
-        self._used = slice(None) if weights.all() else weights > 0
+        self._used = used = slice(None) if weights.all() else np.flatnonzero(weights)
         self._target_shape = y.shape[1:]
-        return X[self._used], y[self._used], weights[self._used]
+        return X[used], y[used], PlainForm(y[used], weights[used], self.fit_intercept)
 
-    def _gram(self, X: Points) -> Array:
+    def _gram(self, X: Points, copies: float = 1.25) -> Array:
         require_memory(
-            1.25 * len(X) ** 2,
+            copies * len(X) ** 2,
             f"An exact {type(self).__name__} on {len(X):,} points",
             "Use Ridge(lam, features=Nystroem(kernel)), or RandomFourierFeatures in "
             "place of Nystroem: see lecture 15.",
         )
-        return self.kernel_(X)
+        K = self.kernel_(X)
+        self._warn_if_indefinite(X, K, conditional=self.fit_intercept)
+        return K
+
+    def _diagonal(self, X: Points, plain: PlainForm) -> Array:
+        """The weighted k(x, x), which sets the size of K's rounding errors."""
+        return plain.weights * self.kernel_.diag(X)
+
+    def _primal_if_needed(
+        self, X: Points, plain: PlainForm, lam: float
+    ) -> Primal | None:
+        """Return the features, if K would lose lam to rounding, as on years."""
+        k = self.kernel_
+        if needs_primal(k.n_features(X), self._diagonal(X, plain), lam):
+            return Primal(k.features, X, plain.weights, plain.is_centred)
+        return None
+
+    def _store_primal(self, primal: Primal, plain: PlainForm, lam: float) -> None:
+        w, alpha = primal.solve(plain.y, lam)
+        require_digits(primal.rounding(w), plain.y / plain.s, lam, "features")
+        self._primal, self._w, self._y_mean = primal, w, plain.y_mean
+        self._store(plain.s * alpha, plain.y_mean - primal.mean @ w)
 
     def _store(self, alpha: Array, b: Array) -> None:
         self.intercept_ = np.reshape(b, self._target_shape)[()]

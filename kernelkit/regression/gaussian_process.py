@@ -5,7 +5,6 @@ from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy.linalg import eigh
 from sklearn.base import RegressorMixin
 from sklearn.utils.validation import column_or_1d
 
@@ -13,6 +12,10 @@ from ..estimator import KernelEstimator
 from ..kernels import RBF, as_kernel
 from ..kernels.points import Points
 from ..mercer import check_psd
+from ..numerics.blocks import row_blocks
+from ..numerics.primal import Primal, needs_primal
+from ..numerics.solves import factorise, rounding_share
+from ..numerics.symmetric import square_root
 from ..validation import (
     Array,
     Seed,
@@ -25,17 +28,20 @@ from ..validation import (
     require_memory,
     whole,
 )
-from .factorisation import EPS, rounding_share
 from .gp_likelihood import least_noise
-from .gp_posterior import DualPosterior, PrimalPosterior
 from .gp_tuning import tune
-from .rounding import has_few_features
+from .rounding import require_digits, unexplained
 
-NEGLIGIBLE = 1e-4  # a rounding error in a variance, as a share of the variance of y
+MAX_BLUR = 1e-4  # a rounding error in a variance, as a share of the variance of y
+# With no noise, targets further than this share from any function have density 0.
+MAX_MISS = 1e-6
 
 
 class GaussianProcess(RegressorMixin, KernelEstimator):
     """The model y = f(x) + noise, where f has mean 0 and covariance k(x, z).
+
+    With A = K + noise I, the posterior of f(x) has the mean k_x' A^-1 y and the
+    variance k(x, x) - k_x' A^-1 k_x (lecture 14).
 
     The prediction is that of ``KernelRidge(kernel, lam=noise, fit_intercept=False)``.
     Far from the data it returns to 0, so centre y, or add a constant to the kernel.
@@ -97,7 +103,6 @@ class GaussianProcess(RegressorMixin, KernelEstimator):
 
         A target of weight w counts as the mean of w readings: its noise is noise / w.
         """
-        self.__dict__.pop("dual_coef_", None)
         self.noise_ = non_negative(self.noise, "noise")
         X = self._training_points(X, sample_weight, will_tune=self.tune)
         if self.tune and self.kernel is None:
@@ -118,12 +123,27 @@ class GaussianProcess(RegressorMixin, KernelEstimator):
         self._require_valid(self.kernel_, X)
         if self.tune:
             self._tune(X, targets, weights)
-        self._posterior = self._condition(X, targets, weights)
-        constant = 0.5 * np.log(weights / (2 * np.pi)).sum()
-        self.log_marginal_likelihood_ = float(self._posterior.log_likelihood + constant)
+        alpha = self._condition(X, targets, self.noise_ / weights)
         self.dual_coef_ = np.zeros(len(kept))
-        self.dual_coef_[kept] = self._posterior.alpha
+        self.dual_coef_[kept] = alpha
         return self
+
+    def _condition(self, X: Points, y: Array, noise: Array) -> Array:
+        k, self._X = self.kernel_, X
+        self._primal = None
+        if noise.all() and needs_primal(k.n_features(X), k.diag(X) / noise, lam=1):
+            return self._condition_in_the_primal(X, y, noise)
+        rounding = rounding_share(len(X)) * k.diag(X).max()
+        self._require_digits(rounding, 0.01 * noise.min(), y, np.ones(1))
+
+        self._A = A = factorise(k(X), noise)  # K + noise I = L L'
+        self._alpha = alpha = A.solve(y)
+        self.log_marginal_likelihood_ = _log_density(
+            y @ alpha, A.log_determinant, len(y)
+        )
+        if A.is_singular:
+            self._check_the_solution(X, y, noise)
+        return alpha
 
     def predict(
         self, X: Any, return_std: bool = False, include_noise: bool = False
@@ -134,16 +154,25 @@ class GaussianProcess(RegressorMixin, KernelEstimator):
         about f(x); with `include_noise`, it is the uncertainty about a new reading y.
         """
         X = self._query(X)
+        mean = self._mean(X)
         if not return_std:
-            return self._posterior.mean(X)
-        mean, variance = self._posterior.mean_and_variance(X)
+            return mean
+        # Tall blocks, since each one reads the whole of L.
+        blocks = row_blocks(len(X), len(self._X) // 64)
+        variance = np.concatenate([self._variance(X[rows]) for rows in blocks])
         return mean, np.sqrt(variance + self.noise_ * bool(include_noise))
 
     def covariance(self, X: Any) -> Array:
         """Return the posterior covariance of f at m points, shape (m, m)."""
         X = self._query(X)
         _require_room_for_covariance(X)
-        return self._posterior.covariance(X)
+        if self._primal:
+            R = self._primal.covariance_root(X, noise=1)
+            return R.T @ R
+        V = self._A.whiten(self.kernel_(X, self._X).T)
+        C = self.kernel_(X) - V.T @ V
+        np.fill_diagonal(C, np.maximum(C.diagonal(), 0))
+        return C
 
     def sample(self, X: Any, n_samples: int = 1, random_state: Seed = None) -> Array:
         """Draw functions f from the posterior, one to a row: shape (n_samples, m)."""
@@ -188,27 +217,52 @@ class GaussianProcess(RegressorMixin, KernelEstimator):
         if "noise" not in fixed or self.noise_ < added:
             self.noise_ += added
 
-    def _condition(
-        self, X: Points, y: Array, weights: Array
-    ) -> DualPosterior | PrimalPosterior:
-        k, noise = self.kernel_, self.noise_
-        size = np.max(weights * k.diag(X))
-        rounding = rounding_share(len(X)) * size
-        # K loses the noise to rounding long before the features, its square root, do.
-        if (1e4 * EPS) ** 2 * size < noise < 1e6 * rounding and has_few_features(k, X):
-            return PrimalPosterior(k, X, y, weights, noise)
-        self._require_digits(rounding, 0.01 * noise, y, weights)
-        return DualPosterior(k, X, y, weights, noise, k(X))
+    def _mean(self, X: Points) -> Array:
+        if self._primal:
+            return self._primal.centred(X) @ self._w
+        return self.kernel_.dot(X, self._X, self._alpha)  # k_x' alpha
+
+    def _variance(self, X: Points) -> Array:
+        if self._primal:
+            return np.sum(self._primal.covariance_root(X, noise=1) ** 2, axis=0)
+        V = self._A.whiten(self.kernel_(X, self._X).T)  # L^-1 k_x
+        return np.maximum(self.kernel_.diag(X) - np.sum(V**2, axis=0), 0)
+
+    def _condition_in_the_primal(self, X: Points, y: Array, noise: Array) -> Array:
+        """The same posterior, where K would lose the noise to rounding, as on years."""
+        self._primal = primal = Primal(
+            self.kernel_.features, X, 1 / noise, centre=False
+        )
+        s = np.sqrt(noise)
+        w, alpha = primal.solve((y / s)[:, None], lam=1)
+        require_digits(primal.rounding(w), y, noise.min(), "features", "noise")
+        self._w, log_det = w[:, 0], primal.log_determinant(1) + np.log(noise).sum()
+        misfit = np.sum(alpha**2) + np.sum(w**2)
+        self.log_marginal_likelihood_ = _log_density(misfit, log_det, len(y))
+        return alpha[:, 0] / s
+
+    def _check_the_solution(self, X: Points, y: Array, noise: Array) -> None:
+        """A is singular, so there may be no function of the prior through the data."""
+        residual = y - self._mean(X) - noise * self._alpha
+        if np.abs(residual).max() > MAX_MISS * np.abs(y).max():
+            self.log_marginal_likelihood_ = -np.inf
+            if self.kernel_.n_features(X) > self._A.rank:  # then rounding took the rest
+                error = unexplained(residual, X, np.ones(len(y)))
+                require_digits(error, y, noise.min(), "kernel's values", "noise")
 
     def _require_digits(
         self, rounding: float, allowed: float, y: Array, weights: Array
     ) -> None:
-        if np.ptp(y) and rounding > max(allowed, NEGLIGIBLE * y.var() * weights.mean()):
+        if np.ptp(y) and rounding > max(allowed, MAX_BLUR * y.var() * weights.mean()):
             raise ValueError(
                 f"the values of {self.kernel_!r} are so large here that rounding, "
                 f"about {rounding:.1g}, blurs both the noise and the variance of y, "
                 f"{y.var():.2g}. Centre and scale X and y"
             )
+
+
+def _log_density(misfit: float, log_determinant: float, n: int) -> float:
+    return float(-0.5 * (misfit + log_determinant + n * np.log(2 * np.pi)))
 
 
 def _require_room_for_covariance(X: Points) -> None:
@@ -222,7 +276,5 @@ def _require_room_for_covariance(X: Points) -> None:
 def _draw(C: Array, n_samples: int, random_state: Seed) -> Array:
     """Rows with mean 0 and covariance C, which is usually too singular for Cholesky."""
     size = (whole(n_samples, "n_samples"), len(C))
-    mu, V = eigh(C, driver="evd", check_finite=False)
     # The symmetric square root moves smoothly with C, so a seed gives like curves.
-    root = V * np.sqrt(np.where(mu > rounding_share(0) * mu[-1], mu, 0))
-    return as_generator(random_state).normal(size=size) @ root @ V.T
+    return as_generator(random_state).normal(size=size) @ square_root(C)

@@ -17,8 +17,8 @@ from ..kernels.gram import finite
 from ..kernels.points import Points
 from ..kernels.radial import Radial
 from ..numerics.distances import squared_distances
+from ..numerics.solves import SAFETY, factorise, rounding_share
 from ..validation import Array
-from .factorisation import SAFETY, factorise, rounding_share
 
 STEP = 1e-5  # in the logarithm of a hyperparameter
 

@@ -2,45 +2,20 @@
 
 from typing import Any, Self
 
-import numpy as np
 from numpy.typing import ArrayLike
 
 from ..kernels.points import Points
-from ..validation import Array, non_negative
-from .dual import DualRegressor, DualSystem
-from .factorisation import EPS, factorise
-from .primal import Ridge
-from .refinement import solve_by_refinement
-from .rounding import (
-    ACCURATE,
-    USABLE,
-    has_few_features,
-    has_lost_rank,
-    refuse_or_warn,
-    share_of_spread,
-)
+from ..numerics.solves import resolution, solve_psd
+from ..validation import non_negative
+from .dual import DualRegressor, PlainForm
+from .rounding import require_digits, unexplained
 
 
-class RidgeInTheDual(DualRegressor):
-    """A dual ridge model that turns to the primal when K has too few digits.
-
-    On years or timestamps, a linear or polynomial kernel's values are so large that
-    their differences are rounded away. Its features still hold them.
-    """
-
-    def _fit_primal(
-        self, X: Points, y: Array, weights: Array, lam: float
-    ) -> tuple[Array, Array]:
-        """Return the weighted residuals, which equal lam alpha, and b."""
-        primal = Ridge(lam, self.kernel_.features, self.fit_intercept)
-        self._primal = primal.fit(X, y, weights)
-        return ((y - primal.predict(X)).T * weights).T, primal.intercept_
-
-
-class KernelRidge(RidgeInTheDual):
+class KernelRidge(DualRegressor):
     """Minimise ``sum_i (f(x_i) - y_i)^2 + lam |w|^2``, for f(x) = w . phi(x) + b.
 
-    Time grows as n^3, and memory is about 1.25 Gram matrices.
+    The solution is alpha = (K + lam I)^-1 y, and f(x) = sum_i alpha_i k(x_i, x) + b
+    (lecture 6). Time grows as n^3, and memory is about 1.25 Gram matrices.
 
     Parameters
     ----------
@@ -77,30 +52,24 @@ class KernelRidge(RidgeInTheDual):
     def fit(self, X: Any, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
         """Fit to n points `X` and targets `y`, shape (n,) or (n, n_targets)."""
         lam = non_negative(self.lam, "lam")
-        X, y, weights = self._training_data(X, y, sample_weight)
-        K = self._gram(X)
-        self._warn_if_indefinite(X, K, conditional=self.fit_intercept)
-        system = DualSystem(K, y, weights, self.fit_intercept)
-        system.lift_zero_eigenvalue()
-        beta, rank = solve_by_refinement(system, lam), len(X)
-        if beta is None:
-            factors = factorise(system.A, lam, system.scale)
-            beta, rank = factors.solve(system.Y), factors.rank
-        alpha, b = system.coefficients(beta)
+        X, y, plain = self._training_data(X, y, sample_weight)
+        if primal := self._primal_if_needed(X, plain, lam):
+            self._store_primal(primal, plain, lam)
+            return self
 
-        # Lost rank, or large coefficients that cancel, may be the work of rounding.
-        error = np.inf if has_lost_rank(rank, X) else _rounding_error(system, beta)
-        if error > ACCURATE and has_few_features(self.kernel_, X):
-            residuals, b = self._fit_primal(X, y, weights, lam)
-            alpha = residuals / lam if lam > 0 else alpha
-        elif error > USABLE:
-            refuse_or_warn(lam, "kernel values", system.scale.max())
-        self._store(alpha, b)
+        K, y = plain.gram(self._gram(X)), plain.y  # with weights and b folded in
+        alpha = solve_psd(K, y, lam)  # (K + lam I)^-1 y
+        self._store(*plain.restore(alpha))
+
+        if lam <= resolution(self._diagonal(X, plain)):
+            self._check_the_solution(X, plain, lam)
         return self
 
-
-def _rounding_error(system: DualSystem, beta: Array) -> float:
-    """K_ij is uncertain by EPS sqrt(K_ii K_jj), and beta multiplies that."""
-    size = np.sqrt(system.scale)
-    noise = EPS * size.max() * np.hypot.reduce(size[:, None] * beta, initial=0.0)
-    return share_of_spread(noise, np.abs(system.Y).max(axis=0))
+    def _check_the_solution(self, X: Points, plain: PlainForm, lam: float) -> None:
+        """Each residual should be lam alpha_i, and rounding may have spoiled that."""
+        y = plain.y / plain.s + plain.y_mean
+        f, alpha = (
+            a.reshape(y.shape) for a in (self._f(X), self.dual_coef_[self._used])
+        )
+        error = unexplained(y - f - lam * alpha / plain.s**2, X, plain.weights)
+        require_digits(error, y, lam, "kernel's values")

@@ -1,31 +1,26 @@
-"""Exact leave-one-out for many penalties, from one factorisation.
-
-With G = (K + lam I)^-1 and alpha = G y, the model fitted without point i misses y_i by
-alpha_i / G_ii (lecture 6).
-"""
+"""Exact leave-one-out for many penalties, as in lecture 6."""
 
 import warnings
 from typing import Any, Self
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
-from scipy.linalg import LinAlgWarning, svd
+from numpy.typing import ArrayLike
+from scipy.linalg import LinAlgWarning
 
-from ..kernels.points import Points
-from ..numerics.blocks import one_blas_thread
+from ..numerics.solves import indefinite_error, resolution
+from ..numerics.symmetric import eigenpairs
 from ..validation import Array, as_finite, positive
-from .dual import DualSystem
-from .factorisation import indefinite_error
-from .kernel_ridge import RidgeInTheDual
-from .rounding import has_few_features, lost_in_rounding
-from .tridiagonal import Tridiagonal
+from .dual import DualRegressor, PlainForm
+from .rounding import lost_in_rounding
 
 DEFAULT_LAMS = np.logspace(-6, 3, 19)
-CLEAR_OF_ROUNDING = 1e3  # a penalty this many times the least keeps seven digits
 
 
-class KernelRidgeCV(RidgeInTheDual):
+class KernelRidgeCV(DualRegressor):
     """`KernelRidge`, with the penalty that has the least leave-one-out error.
+
+    With G = (K + lam I)^-1 and alpha = G y, the model fitted without point i misses y_i
+    by alpha_i / G_ii. One eigendecomposition of K serves every lam (lecture 6).
 
     Leaving a row out removes all of its weight, but not other rows that repeat it.
 
@@ -72,69 +67,60 @@ class KernelRidgeCV(RidgeInTheDual):
     def fit(self, X: Any, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
         """Fit to n points `X` and targets `y`, shape (n,) or (n, n_targets)."""
         lams = as_finite(DEFAULT_LAMS if self.lams is None else self.lams, "lams")
-        self.lams_ = lams = lams.flatten()
-        positive(lams.min(), "every penalty in lams")
-        X, y, weights = self._training_data(X, y, sample_weight)
+        self.lams_ = lams.flatten()
+        least = positive(lams.min(), "every penalty in lams")
+        X, y, plain = self._training_data(X, y, sample_weight)
         if len(X) < 2:
             raise ValueError("leave-one-out needs two points or more, got 1 sample")
-        K = self._gram(X)
-        self._warn_if_indefinite(X, K, conditional=self.fit_intercept)
-        system = DualSystem(K, y, weights, self.fit_intercept)
+        primal = self._primal_if_needed(X, plain, least)
+        mu, Q = (
+            primal.eigenpairs()
+            if primal
+            else eigenpairs(plain.gram(self._gram(X, copies=3)))
+        )
+        lams = self._usable(mu, 0 if primal else resolution(self._diagonal(X, plain)))
 
-        blurred = lams.min() < CLEAR_OF_ROUNDING * system.resolution
-        explicit = blurred and has_few_features(self.kernel_, X)
-        if explicit:
-            del K, system.A
-            form, usable = self._form_from_features(X, system), lams > 0
+        Q, y = plain.centre(Q), plain.y  # with weights and b folded in
+        g = 1 / (mu + lams[:, None])  # G = Q diag(g) Q', one row of g for each lam
+        alphas = np.einsum("ij,lj,jt->lit", Q, g, Q.T @ y, optimize=True)
+        G_ii = g @ Q.T**2
+        misses = alphas / G_ii[:, :, None]
+
+        best = self._keep_the_best(lams, misses, plain)
+        if primal:
+            self._store_primal(primal, plain, self.lam_)
         else:
-            system.lift_zero_eigenvalue()
-            form = Tridiagonal.reduce(system.A)
-            usable = _usable(lams, form.least_eigenvalue(), system)
-        with one_blas_thread():  # what is left is light, and has threads of its own
-            form.project_out(system.u)
-            betas, diagonals = form.solve(system.Y, lams[usable])
-        misses = betas / diagonals[:, :, None]
-        self.loo_errors_ = np.full(len(lams), np.inf)
-        unit = np.abs(system.Y).max() or 1.0  # so that the squares cannot underflow
-        errors = ((misses / unit) ** 2).mean(axis=(1, 2)) / weights.mean()
-        self.loo_errors_[usable], best = errors * unit**2, errors.argmin()
-        self.lam_ = float(lams[usable][best])
-        alpha, b = system.coefficients(betas[best])
-        if explicit:
-            _, b = self._fit_primal(X, y, weights, self.lam_)
-        self._store(alpha, b)
+            self._store(*plain.restore(alphas[best]))
+        self._keep_predictions((y - misses[best]) / plain.s + plain.y_mean)
+        return self
 
-        left_out = y - (misses[best] / system.s).reshape(y.shape)
-        self.loo_predictions_ = self._for_all_rows(left_out, np.nan)
-        if len(X) < len(self.X_fit_):  # rows of weight 0 were left out all along
-            unused = np.delete(np.arange(len(self.X_fit_)), self._used)
-            self.loo_predictions_[unused] = self.predict(self.X_fit_[unused])
-        if self.lam_ == lams[usable].min() > lams.min():
+    def _usable(self, mu: Array, rounding: float) -> Array:
+        """Return the penalties that make K + lam I safely positive definite."""
+        lams = self.lams_[mu.min() + self.lams_ > rounding]
+        if len(lams):
+            return lams
+        if mu.min() < -rounding:
+            raise indefinite_error(self.lams_.max())
+        raise lost_in_rounding("every penalty", "kernel's values")
+
+    def _keep_the_best(self, lams: Array, misses: Array, plain: PlainForm) -> int:
+        unit = np.abs(plain.y).max() or 1.0  # so that the squares cannot underflow
+        errors = np.mean((misses / unit) ** 2, axis=(1, 2)) / plain.weights.mean()
+        self.loo_errors_ = np.full(len(self.lams_), np.inf)
+        self.loo_errors_[self.lams_ >= lams.min()] = errors * unit**2
+        self.lam_ = float(lams[errors.argmin()])
+        if self.lam_ == lams.min() > self.lams_.min():
             warnings.warn(
                 f"penalties below {self.lam_:g} could not be tried, and one may be "
                 "better: K + lam I is not safely positive definite for them. If the "
                 "kernel is valid, centre and scale X, or narrow the kernel",
                 LinAlgWarning,
-                stacklevel=2,
+                stacklevel=3,
             )
-        return self
+        return int(errors.argmin())
 
-    def _form_from_features(self, X: Points, system: DualSystem) -> Tridiagonal:
-        """A = Phi Phi', so Phi's SVD diagonalises it, with twice the digits."""
-        Phi = self.kernel_.features(X)
-        if self.fit_intercept:
-            Phi = Phi - Phi[0]
-        Q, singular_values, _ = svd(system.project(system.s * Phi))
-        mu = np.pad(singular_values**2, (0, len(X) - len(singular_values)))
-        return Tridiagonal(np.asfortranarray(Q), mu, np.zeros(len(X) - 1))
-
-
-def _usable(
-    lams: Array, least_eigenvalue: float, system: DualSystem
-) -> NDArray[np.bool_]:
-    usable = least_eigenvalue + lams > system.resolution
-    if usable.any():
-        return usable
-    if least_eigenvalue < -system.resolution:
-        raise indefinite_error(lams.max())
-    raise lost_in_rounding("every penalty", "kernel values", system.scale.max())
+    def _keep_predictions(self, left_out: Array) -> None:
+        self.loo_predictions_ = self._for_all_rows(left_out, np.nan)
+        unused = np.delete(np.arange(len(self.X_fit_)), self._used)
+        if len(unused):  # rows of weight 0 were left out all along
+            self.loo_predictions_[unused] = self._f(self.X_fit_[unused])

@@ -2,56 +2,50 @@
 
 import warnings
 
+import joblib
 import numpy as np
 from scipy.linalg import LinAlgWarning
 
-from ..kernels import Kernel
 from ..kernels.points import Points
 from ..validation import Array
 
-# Rounding error in the predictions, as a share of the spread of y.
-ACCURATE, USABLE = 1e-7, 1e-2
+MAX_ERROR = 1e-2  # in the predictions, as a share of the spread of y
 # Whoever asks for a smaller penalty wants the closest fit there is.
-NEGLIGIBLE_LAM = 1e-8
-MAX_EXPLICIT_FEATURES = 2000
+MAX_TOKEN_PENALTY = 1e-8
 
 
-def share_of_spread(noise: Array, spread: Array) -> float:
-    """Return the worst ratio over the targets. A constant target has no noise."""
-    return float(np.max(noise / np.where(spread > 0, spread, np.inf)))
-
-
-def lost_in_rounding(penalty: str, what: str, size: float) -> ValueError:
+def lost_in_rounding(penalty: str, what: str) -> ValueError:
     return ValueError(
-        f"{penalty} is lost in rounding beside {what} as large as {size:.3g}, so the "
-        "fit would be noise. Centre and scale X, as StandardScaler does, or use a "
-        "larger penalty"
+        f"{penalty} is lost in rounding beside the {what}, so the fit would be noise. "
+        "Centre and scale X, as StandardScaler does, or use a larger penalty"
     )
 
 
-def refuse_or_warn(lam: float, what: str, size: float, name: str = "lam") -> None:
-    """Refuse a fit that rounding has spoiled, unless no penalty was wanted."""
-    if lam > NEGLIGIBLE_LAM:
-        raise lost_in_rounding(f"{name} = {lam:g}", what, size)
+def require_digits(
+    error: Array, y: Array, lam: float, what: str, name: str = "lam"
+) -> None:
+    """Refuse a fit whose rounding `error` is large; if lam is nearly 0, only warn."""
+    spread = np.ptp(y, axis=0)
+    if np.all((error <= MAX_ERROR * spread) | (spread == 0)):
+        return
+    if lam > MAX_TOKEN_PENALTY:
+        raise lost_in_rounding(f"{name} = {lam:g}", what)
     warnings.warn(
         f"the system is singular to within rounding, and {name} = {lam:g} is too small "
         "to help. This is the closest fit that float64 can resolve, and may not "
         f"interpolate. Use a larger {name} or narrower features",
         LinAlgWarning,
-        stacklevel=3,
+        stacklevel=4,
     )
 
 
-def has_few_features(kernel: Kernel, X: Points) -> bool:
-    """Whether the kernel has a short feature map. On strings it is never fixed."""
-    try:
-        return X.ndim == 2 and kernel.features(X[:1]).shape[1] <= MAX_EXPLICIT_FEATURES
-    except (ValueError, MemoryError):
-        return False
+def unexplained(residual: Array, X: Points, weights: Array) -> Array:
+    """Return the largest residual, once those of equal points have been averaged.
 
-
-def has_lost_rank(rank: int, X: Points) -> bool:
-    """Whether K is more singular than repeated points, which are harmless, make it."""
-    if rank == len(X):
-        return False
-    return rank < len(np.unique(X, axis=0) if X.ndim == 2 else set(map(repr, X)))
+    No function can fit two targets at one point, so that is no fault of rounding.
+    """
+    names = [joblib.hash(X[i : i + 1]) for i in range(len(X))]
+    point = np.unique(names, return_inverse=True)[1]
+    totals = np.zeros((point.max() + 1, *residual.shape[1:]))
+    np.add.at(totals, point, (weights * residual.T).T)
+    return np.abs(totals.T / np.bincount(point, weights)).max(axis=-1)

@@ -1,4 +1,4 @@
-"""Factorise A = K + lam I once, in K's own memory, and solve with it many times.
+"""Solve with A = K + lam I, in K's own memory.
 
 A positive definite A is L L' with L triangular (Cholesky). When lam is 0, or so small
 that rounding swallows it, A may be singular, and plain Cholesky then either stops or
@@ -13,6 +13,7 @@ import numpy as np
 from scipy.linalg import blas, lapack
 
 from ..validation import Array, Indices
+from .refinement import solve_by_refinement, suits_refinement
 
 EPS = float(np.finfo(float).eps)
 # lam must be this many times the rounding error for plain Cholesky to be trusted.
@@ -21,6 +22,21 @@ SAFETY = 100
 INDEFINITE_SHARE = 1e-9
 
 _one_rotation_at_a_time = threading.Lock()
+
+
+def solve_psd(K: Array, y: Array, lam: float | Array) -> Array:
+    """Return (K + lam I)^-1 y, or the shortest least-squares solution if there is none.
+
+    `K` may be overwritten. It and `lam` are as for `factorise`.
+
+    >>> solve_psd(np.array([[1.0, 2.0], [2.0, 4.0]]), np.array([6.0, 18.0]), lam=1.0)
+    array([-1.,  4.])
+    """
+    if suits_refinement(K, y, lam):
+        solution = solve_by_refinement(K, y.reshape(len(y), -1), float(lam))
+        if solution is not None:
+            return solution.reshape(y.shape)
+    return factorise(K, lam).solve(y)
 
 
 class Factorisation:
@@ -102,16 +118,14 @@ class SingularFactorisation(Factorisation):
             return lapack.dormqr("L", transpose, self._L, self._tau, B, work)[0]
 
 
-def factorise(K: Array, lam: float, scale: Array | float = 0.0) -> Factorisation:
+def factorise(K: Array, lam: float | Array) -> Factorisation:
     """Factorise K + lam I. The symmetric matrix `K` is overwritten.
 
     Parameters
     ----------
     K : ndarray of shape (n, n)
-    lam : float
+    lam : float or ndarray of shape (n,)
         Added to the diagonal; 0 or more.
-    scale : float or ndarray of shape (n,)
-        If K was made by subtracting larger numbers, their size in each row.
 
     Raises
     ------
@@ -130,18 +144,22 @@ def factorise(K: Array, lam: float, scale: Array | float = 0.0) -> Factorisation
     A = np.asfortranarray(K.T if K.flags.c_contiguous else K)
     n = len(A)
     A[np.diag_indices(n)] += lam
-    scale = np.maximum(np.abs(A.diagonal()), scale)
-    if lam <= SAFETY * rounding_share(n) * scale.max():
-        return _factorise_with_pivots(A, lam, scale)
+    if np.any(lam <= SAFETY * rounding_share(n) * np.abs(A.diagonal())):
+        return _factorise_with_pivots(A, np.min(lam))
     L, failed = lapack.dpotrf(A, lower=True, clean=False, overwrite_a=True)
     if failed:
-        raise indefinite_error(lam)
+        raise indefinite_error(np.min(lam))
     return Factorisation(L, np.arange(n))
 
 
 def rounding_share(n: int) -> float:
     """The error in an eigenvalue of an n by n Gram matrix whose entries are near 1."""
     return (n + 16) * EPS
+
+
+def resolution(diagonal: Array) -> float:
+    """The least eigenvalue that stands clear of rounding, given K's diagonal."""
+    return SAFETY * rounding_share(len(diagonal)) * float(np.abs(diagonal).max())
 
 
 def indefinite_error(lam: float) -> np.linalg.LinAlgError:
@@ -152,19 +170,19 @@ def indefinite_error(lam: float) -> np.linalg.LinAlgError:
     )
 
 
-def _factorise_with_pivots(A: Array, lam: float, scale: Array) -> Factorisation:
+def _factorise_with_pivots(A: Array, lam: float) -> Factorisation:
     n = len(A)
     # Give every row the size 1, so that small rows are not mistaken for rounding.
-    size = np.sqrt(np.where(scale > 0, scale, 1.0))
+    size = np.sqrt(np.abs(A.diagonal()))
+    size[size == 0] = 1
     A /= size
     A /= size[:, None]
     probe = np.random.default_rng(0).normal(size=n)
     expected = blas.dsymv(1.0, A, probe, lower=True)
 
     tol = rounding_share(n)
-    all_rounding = A.diagonal().max() <= tol  # dpstrf always takes a first pivot
     A, pivots, rank, _ = lapack.dpstrf(A, tol, lower=True, overwrite_a=True)
-    L, order = A[:, : 0 if all_rounding else rank], pivots.astype(np.intp) - 1
+    L, order = A[:, :rank], pivots.astype(np.intp) - 1
     for j, column in enumerate(L.T):
         column[:j] = 0
     # Pivoting also stops at a negative pivot. What it left is then more than rounding.

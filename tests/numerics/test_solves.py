@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose
 
-from kernelkit.regression.factorisation import factorise
+from kernelkit.numerics.solves import factorise, solve_psd
 
 
 @given(
@@ -51,3 +51,11 @@ def test_rounding_is_not_taken_for_a_negative_eigenvalue():
 def test_a_small_row_is_not_taken_for_rounding():
     F = factorise(np.diag([1e20, 1.0]), 0.0)
     assert_allclose(F.solve(np.array([1e20, 2.0])), [1, 2])
+
+
+@pytest.mark.parametrize("least", [0, 0.1])
+def test_each_row_may_have_its_own_lam(least):
+    rng = np.random.default_rng(0)
+    Phi, y, lam = rng.normal(size=(9, 4)), rng.normal(size=9), least + np.arange(9.0)
+    expected = np.linalg.solve(Phi @ Phi.T + np.diag(lam), y)
+    assert_allclose(solve_psd(Phi @ Phi.T, y, lam), expected)
