@@ -49,7 +49,7 @@ def test_the_default_step_never_raises_the_loss(n, unit, kernel, fit_intercept):
 def test_the_limit_on_the_step_is_sharp(n):
     X, y, _ = problem(n)
     limit = 2 / np.linalg.eigvalsh(kk.RBF()(X))[-1]
-    model = kk.KernelGD(step=0.999 * limit, fit_intercept=False).fit(X, y)
+    model = kk.KernelGD(kk.RBF(), step=0.999 * limit, fit_intercept=False).fit(X, y)
     assert (np.diff(model.history_) < 0).all()
     with pytest.raises(ValueError, match=f"step must be under .* = {limit:.6g}"):
         model.set_params(step=1.001 * limit).fit(X, y)

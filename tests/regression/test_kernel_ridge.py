@@ -77,7 +77,9 @@ def test_a_huge_weight_pins_its_point():
     X, y, w = problem()
     w[3] = 1e14
     alpha, b = bordered_solve(kk.RBF()(X), y, 1.0, w, fit_intercept=True)
-    assert_allclose(kk.KernelRidge().fit(X, y, w).predict(X), kk.RBF()(X) @ alpha + b)
+    assert_allclose(
+        kk.KernelRidge(kk.RBF()).fit(X, y, w).predict(X), kk.RBF()(X) @ alpha + b
+    )
 
 
 @pytest.mark.parametrize(("origin", "degree"), [(T, 1), (T, 2), (2001, 2), (2001, 3)])
