@@ -1,4 +1,4 @@
-"""Rules that choose a KDE's bandwidth from the data.
+"""Rules that choose a KDE's bandwidth from the data (lecture 2).
 
 Every rule works on features divided by their spread, so a change of units changes the
 bandwidth in proportion. All are derived for the Gaussian window. The others have the
@@ -12,18 +12,15 @@ from typing import Any
 
 import numpy as np
 from scipy.optimize import brentq, minimize_scalar
+from scipy.spatial import KDTree
 
 from ..numerics.blocks import map_blocks
 from ..numerics.distances import squared_distances
-from ..validation import Array, one_of
-from .pairs import Pairs, resolution
-from .spread import (
-    effective_size,
-    interquartile_range,
-    require_spread,
-    standard_deviation,
-)
-from .sums import log_sum_exp
+from ..numerics.pair_sums import PairSums
+from ..numerics.samples import Sample
+from ..numerics.window_sums import log_sum_exp
+from ..validation import Array, Indices, one_of
+from .checks import require_spread
 from .windows import as_bandwidth
 
 RULES = ("silverman", "scott", "sheather-jones", "ucv", "loo")
@@ -31,12 +28,12 @@ MOST_CROSS_VALIDATED = 2000  # points; every trial bandwidth costs their square
 TRIALS_PER_DOUBLING = 3
 
 
-def choose_bandwidth(bandwidth: Any, X: Array, weights: Array | None = None) -> Array:
+def choose_bandwidth(bandwidth: Any, X: Array, weights: Array) -> Array:
     """Return one bandwidth for each feature, from a rule's name or from numbers.
 
     `X` has shape (n, d), and `weights` are positive.
 
-    >>> choose_bandwidth("scott", np.array([[0.0], [1.0], [2.0]])).round(3)
+    >>> choose_bandwidth("scott", np.array([[0.0], [1.0], [2.0]]), np.ones(3)).round(3)
     array([0.803])
     """
     d = X.shape[1]
@@ -44,31 +41,28 @@ def choose_bandwidth(bandwidth: Any, X: Array, weights: Array | None = None) -> 
         return as_bandwidth(bandwidth, d)
     rule = one_of(bandwidth, "bandwidth", RULES)
     require_spread(X, "a bandwidth", "Give the bandwidth as a number")
-    if weights is not None:
-        weights = np.maximum(weights / weights.max(), 1e-200)  # none may underflow
-    n = effective_size(len(X), weights)
+    sample = Sample.of(X, weights)
+    n = sample.size
     if n < 1 + 1e-9:
         raise ValueError(
             "cannot choose a bandwidth: one point has nearly all the weight, so X has "
             "no spread. Give the bandwidth as a number"
         )
-    std = np.array([standard_deviation(x, weights) for x in X.T]) * (n / (n - 1)) ** 0.5
+    s, iqr = sample.std() * math.sqrt(n / (n - 1)), sample.iqr()
     if rule == "scott":
-        return std * n ** (-1 / (d + 4))
+        return s * n ** (-1 / (d + 4))
 
     # A normal's quartiles are 1.349 standard deviations apart; Silverman has 1.34.
-    iqr = np.array([interquartile_range(x, weights) for x in X.T])
     from_iqr = iqr / (1.349 if rule == "sheather-jones" else 1.34)
-    spread = np.where(iqr > 0, np.minimum(std, from_iqr), std)
+    spread = np.where(iqr > 0, np.minimum(s, from_iqr), s)
     if rule == "silverman":
         return spread * _silverman(n, d)
 
-    U = (X - np.median(X, axis=0)) / spread
-    shares = np.full(len(X), 1 / n) if weights is None else weights / weights.sum()
+    scaled = sample._replace(points=(sample.points - sample.quantiles([0.5])) / spread)
     if rule == "sheather-jones":
-        alone = [_sheather_jones(u[:, None], shares) for u in U.T]
+        alone = [_sheather_jones(scaled.feature(j)) for j in range(d)]
         return spread * alone * n ** (1 / 5 - 1 / (d + 4))
-    best = _cross_validated(rule, U, shares)
+    best = _cross_validated(rule, scaled)
     if best is None:
         warnings.warn(
             f"the {rule!r} criterion has no minimum on these data, which happens when "
@@ -83,17 +77,16 @@ def _silverman(n: float, d: int) -> float:
     return constant * n ** (-1 / (d + 4))
 
 
-def _sheather_jones(u: Array, weights: Array) -> float:
+def _sheather_jones(sample: Sample) -> float:
     """Solve h = (R(W) / (n R(p'')))^(1/5), with R(p'') estimated at a width tied to h.
 
     The constants are those of Sheather and Jones (1991), as R's bw.SJ has them.
     """
-    pairs = Pairs(u, weights)
-    n = 1 / pairs.own
+    over_pairs, n = PairSums(sample), sample.size
 
     def roughness(derivative: int, g: float) -> float:
-        own = pairs.own * {2: 3, 3: -15}[derivative]
-        mean = (pairs.sum(g, 2 * derivative) + own) / (1 - pairs.own)
+        own = {2: 3, 3: -15}[derivative] / n  # each point paired with itself
+        mean = (over_pairs(g, 2 * derivative) + own) / (1 - 1 / n)
         return abs(mean) / (math.sqrt(2 * math.pi) * g ** (2 * derivative + 1))
 
     ratio = roughness(2, 1.24 * n ** (-1 / 7)) / roughness(3, 1.23 * n ** (-1 / 9))
@@ -109,28 +102,28 @@ def _sheather_jones(u: Array, weights: Array) -> float:
         high /= 2
     h = brentq(excess, high / 2, high, xtol=1e-12 * high)
     # On rounded data, a window narrower than this shows the rounding as a comb.
-    return max(h, min(resolution(u) / 2, oversmoothed)) if pairs.tied else h
+    is_rounded = sample.copies.max() > 1
+    return max(h, min(_spacing(sample) / 2, oversmoothed)) if is_rounded else h
 
 
-def _cross_validated(rule: str, U: Array, weights: Array) -> float | None:
-    d, n = U.shape[1], effective_size(len(U), weights)
-    if len(U) > MOST_CROSS_VALIDATED and (rule == "loo" or d > 1):
-        U, weights = _subsample(U, weights)
-    if not np.ptp(U, axis=0).any():
-        return None
-    criterion = (_ucv if rule == "ucv" else _loo)(U, weights)
-    best = _interior_minimum(criterion, resolution(U) / 2, 4 * np.ptp(U, axis=0).max())
+def _cross_validated(rule: str, sample: Sample) -> float | None:
+    d, n = sample.points.shape[1], sample.size
+    if rule == "loo" or d > 1:
+        sample = sample.at_most(MOST_CROSS_VALIDATED)
+    criterion = (_ucv if rule == "ucv" else _loo)(sample)
+    widest = 4 * np.ptp(sample.points, axis=0).max()
+    best = _interior_minimum(criterion, _spacing(sample) / 2, widest)
     # The best bandwidth falls as n^(-1 / (d + 4)), which carries it to all the points.
-    return best and best * (effective_size(len(U), weights) / n) ** (1 / (d + 4))
+    return best and best * (sample.size / n) ** (1 / (d + 4))
 
 
-def _ucv(U: Array, weights: Array) -> Callable[[float], float]:
+def _ucv(sample: Sample) -> Callable[[float], float]:
     """The integral of the squared estimate, less twice its mean on left-out points."""
-    pairs, d = Pairs(U, weights), U.shape[1]
+    over_pairs, n, d = PairSums(sample), sample.size, sample.points.shape[1]
 
     def criterion(h: float) -> float:
-        squared = (pairs.sum(math.sqrt(2) * h) + pairs.own) / 2 ** (d / 2)
-        score = squared - 2 * pairs.sum(h) / (1 - pairs.own)
+        squared = (over_pairs(math.sqrt(2) * h) + 1 / n) / 2 ** (d / 2)
+        score = squared - 2 * over_pairs(h) / (1 - 1 / n)
         # score / h^d may overflow. This rises with it, so has the same minima.
         size = np.logaddexp(0, math.log(abs(score) + 1e-300) - d * math.log(h))
         return math.copysign(size, score)
@@ -138,17 +131,20 @@ def _ucv(U: Array, weights: Array) -> Callable[[float], float]:
     return criterion
 
 
-def _loo(U: Array, weights: Array) -> Callable[[float], float]:
+def _loo(sample: Sample) -> Callable[[float], float]:
     """Minus the mean log density of each point under the others, up to a constant."""
-    D = squared_distances(U, U)
-    np.fill_diagonal(D, np.inf)
-    log_weights = np.log(weights)
+    x, w, copies = sample
+    D, log_w = squared_distances(x, x), np.log(w)
+    with np.errstate(divide="ignore"):
+        log_others = np.log(w * (1 - 1 / copies))  # at the place of the one left out
 
     def criterion(h: float) -> float:
-        def log_sums(rows: Array) -> Array:
-            return log_sum_exp(rows * (-0.5 / h**2), log_weights)
+        def log_p(left_out: Indices) -> Array:
+            L = log_w - D[left_out] / (2 * h**2)
+            L[np.arange(len(left_out)), left_out] = log_others[left_out]
+            return log_sum_exp(L) - x.shape[1] * math.log(h)
 
-        return U.shape[1] * math.log(h) - weights @ map_blocks(log_sums, D, len(D))
+        return -w @ map_blocks(log_p, np.arange(len(x)), len(x))
 
     return criterion
 
@@ -170,11 +166,8 @@ def _interior_minimum(
     return float(minimize_scalar(criterion, bounds=bounds, options=options).x)
 
 
-def _subsample(U: Array, weights: Array) -> tuple[Array, Array]:
-    """Priority sampling: heavy points stay, and light ones stand for those dropped."""
-    order = np.lexsort([weights, *U.T])  # so that the order of the rows is irrelevant
-    priority = weights[order] / (1 - np.random.default_rng(0).random(len(U)))
-    ranked = np.argpartition(-priority, MOST_CROSS_VALIDATED)
-    kept = order[ranked[:MOST_CROSS_VALIDATED]]
-    weights = np.maximum(weights[kept], priority[ranked[MOST_CROSS_VALIDATED]])
-    return U[kept], weights / weights.sum()
+def _spacing(sample: Sample) -> float:
+    """The typical gap, along one feature, from a point to the next distinct one."""
+    x, d = sample.points, sample.points.shape[1]
+    gaps = np.diff(x[:, 0]) if d == 1 else KDTree(x).query(x, k=[2])[0] / math.sqrt(d)
+    return float(np.median(gaps[gaps > 0]))

@@ -1,4 +1,4 @@
-"""Where a histogram's edges go: by rule, by count or as given, and in a stream."""
+"""Where a histogram's edges go: by rule, by count or as given (lecture 1)."""
 
 import math
 import warnings
@@ -6,20 +6,28 @@ from typing import Any
 
 import numpy as np
 
+from ..numerics.samples import Sample
 from ..validation import Array, Indices, as_finite, one_of, require_memory, whole
-from .spread import (
-    as_limits,
-    effective_size,
-    interquartile_range,
-    require_spread,
-    standard_deviation,
-)
+from .checks import as_limits, require_spread
 
 RULES = ("auto", "scott", "fd", "sturges")
 # One far outlier can make a rule ask for 10^11 bins.
 MAX_RULE_BINS = 10_000
 MAX_RULE_CELLS = 2**20
 MAX_FEATURES = 32  # the counts have one axis a feature, and NumPy's axes are limited
+
+
+def bin_width(rule: str, sample: Sample, d: int) -> float:
+    """The width h that a rule gives one of `d` features, whose values are `sample`."""
+    n, s, iqr = sample.size, sample.std().item(), sample.iqr().item()
+    span = np.ptp(sample.points)
+    rate = n ** (-1 / (2 + d))  # at which the best width falls
+    scott = 2 * (3 * np.pi ** (d / 2)) ** (1 / (2 + d)) * s * rate  # 3.49 s n^(-1/3)
+    freedman_diaconis = 2 * iqr * rate if iqr else scott
+    sturges = span / (np.log2(n) + 1)
+    auto = min(sturges, max(freedman_diaconis, span / (2 * np.sqrt(n))))
+    widths = {"scott": scott, "fd": freedman_diaconis, "sturges": sturges}
+    return widths.get(rule, auto if d == 1 else scott)
 
 
 def per_feature(bins: Any, d: int) -> list[str | int | Array]:
@@ -39,7 +47,7 @@ def per_feature(bins: Any, d: int) -> list[str | int | Array]:
 
 
 def choose_edges(
-    X: Array, weights: Array | None, bins: list[str | int | Array], range: Any
+    X: Array, weights: Array, bins: list[str | int | Array], range: Any
 ) -> list[Array]:
     """Return the edges along each feature."""
     d = X.shape[1]
@@ -128,33 +136,14 @@ def _equal_bins(low: float, high: float, count: int) -> Array:
 
 
 def _count_by_rule(
-    rule: str, x: Array, weights: Array | None, low: float, high: float, d: int
+    rule: str, x: Array, weights: Array, low: float, high: float, d: int
 ) -> int:
     inside = (low <= x) & (x <= high)
     if not inside.all():
-        x, weights = x[inside], None if weights is None else weights[inside]
-    if len(x) == 0 or (span := np.ptp(x)) == 0:
+        x, weights = x[inside], weights[inside]
+    if len(x) == 0 or np.ptp(x) == 0:
         return 1
-    n = effective_size(len(x), weights)
-    shrink = n ** (-1 / (2 + d))  # the rate at which the best width falls
-
-    def scott() -> float:
-        constant = 2 * (3 * np.pi ** (d / 2)) ** (1 / (2 + d))  # 3.49 if d is 1
-        return constant * standard_deviation(x, weights) * shrink
-
-    def freedman_diaconis() -> float:
-        return 2 * interquartile_range(x, weights) * shrink or scott()
-
-    def sturges() -> float:
-        return span / (np.log2(n) + 1)
-
-    def auto() -> float:
-        if d > 1:
-            return scott()
-        return min(sturges(), max(freedman_diaconis(), span / (2 * np.sqrt(n))))
-
-    rules = {"auto": auto, "scott": scott, "fd": freedman_diaconis, "sturges": sturges}
     most = most_rule_bins(d)
-    width = max(rules[rule](), (high - low) / most)
+    h = max(bin_width(rule, Sample.of(x[:, None], weights), d), (high - low) / most)
     # Without the allowance, a change of units could round 9 bins up to 10.
-    return min(math.ceil((high - low) / width - 1e-9), most)
+    return min(math.ceil((high - low) / h - 1e-9), most)

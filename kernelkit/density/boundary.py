@@ -1,94 +1,72 @@
-"""Boundary correction by reflection: what spills over a bound is folded back inside."""
+"""Boundary correction: what spills over a bound is folded back inside (lecture 2)."""
 
 import math
-from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from ..numerics.window_sums import Images
 from ..validation import Array
-from .spread import as_limits
-from .windows import Window
+from .checks import as_limits
 
 MOST_BANDWIDTHS_ACROSS = 10  # a window this much wider than the bounds is flat in them
 
 
-def as_bounds(bounds: object, X: Array, h: Array) -> Array:
-    """Return the bounds with shape (d, 2), infinite where there are none."""
-    if bounds is None:
-        return np.array([(-np.inf, np.inf)] * X.shape[1])
-    limits = as_limits(bounds, X.shape[1], "bounds")
-    outside = ~within(X, limits)
-    if outside.any():
-        raise ValueError(
-            f"{outside.sum()} of the points lie outside bounds={bounds!r}, the first "
-            f"at {X[outside][0]}"
-        )
-    if (h > MOST_BANDWIDTHS_ACROSS * np.diff(limits)[:, 0]).any():
-        raise ValueError(
-            f"the bandwidth {h} is over {MOST_BANDWIDTHS_ACROSS} times the width of "
-            f"bounds={bounds!r}, so the estimate would be flat. Are the units the same?"
-        )
-    return limits
+class Boundary:
+    """The `bounds` within which the points `X` lie.
 
-
-def within(X: Array, bounds: Array) -> NDArray[np.bool_]:
-    return np.asarray(((bounds[:, 0] <= X) & (bounds[:, 1] >= X)).all(axis=1))
-
-
-def mirror_images(z: Array, low: float, high: float, reach: float) -> list[Array]:
-    """The reflections of the values `z` that matter to a window of this reach."""
-    if math.isinf(high - low):
-        return [bound - (z - bound) for bound in (low, high) if math.isfinite(bound)]
-    # Between two mirrors the images repeat, with this period.
-    period = 2 * (high - low)
-    repeats = math.floor(reach / period) + 1
-    shifts = period * np.arange(-repeats, repeats + 1)
-    flipped = [low - (z - low) + shift for shift in shifts[1:]]
-    return flipped + [z + shift for shift in shifts if shift]
-
-
-def fold(X: Array, bounds: Array) -> Array:
-    """Reflect points that lie outside the bounds until they are inside."""
-    X = X.copy()
-    for x, (low, high) in zip(X.T, bounds, strict=True):
-        while not ((low <= x) & (x <= high)).all():
-            x[x < low] = low + (low - x[x < low])
-            x[x > high] = high - (x[x > high] - high)
-    return X
-
-
-def folded_log_weights_against(
-    window: Window, Z: Array, h: Array, bounds: Array
-) -> Callable[[Array], Array]:
-    """As `Window.log_weights_against`, each point joined by its mirror images.
-
-    The queries must lie within the bounds. The window is a product, so features are
-    folded one at a time, and the images of d features do not multiply.
+    Attributes
+    ----------
+    limits : ndarray of shape (d, 2)
+        Each feature's (low, high), infinite where it has none.
     """
-    bounded = np.isfinite(bounds).any(axis=1)
-    if not bounded.any():
-        return window.log_weights_against(Z, h)
-    free = None
-    if not bounded.all():
-        free = window.log_weights_against(Z[:, ~bounded], h[~bounded])
-    along = {}
-    for j in np.flatnonzero(bounded):
-        low, high = bounds[j]
-        images = mirror_images(Z[:, j], low, high, window.reach * h[j])
-        along[j] = [
-            window.log_weights_against(z[:, None], h[[j]]) for z in [Z[:, j], *images]
+
+    def __init__(self, bounds: Any, X: Array) -> None:
+        pairs = (None, None) if bounds is None else bounds
+        self.limits = as_limits(pairs, X.shape[1], "bounds")
+        outside = ~self.contains(X)
+        if outside.any():
+            raise ValueError(
+                f"{outside.sum()} of the points lie outside bounds={bounds!r}, the "
+                f"first at {X[outside][0]}"
+            )
+
+    def contains(self, X: Array) -> NDArray[np.bool_]:
+        """Whether each row of `X` is within the bounds."""
+        low, high = self.limits.T
+        return np.asarray(((low <= X) & (X <= high)).all(axis=1))
+
+    def images(self, h: Array, reach: float) -> Images:
+        """The places that fold onto x, out to `reach` bandwidths beyond the bounds.
+
+        With one bound at 0 the only image is -x, and the estimate is p(x) + p(-x).
+        """
+        if (h > MOST_BANDWIDTHS_ACROSS * np.diff(self.limits)[:, 0]).any():
+            raise ValueError(
+                f"the bandwidth {h} is over {MOST_BANDWIDTHS_ACROSS} times the width "
+                "of the bounds, so the estimate would be flat. Are the units the same?"
+            )
+        return [
+            _reflections(low, high, distance)
+            for (low, high), distance in zip(self.limits, reach * h, strict=True)
         ]
 
-    def log_weights(X: Array) -> Array:
-        L = free(X[:, ~bounded]) if free else np.zeros((len(X), len(Z)))
-        for j, (to_points, *to_images) in along.items():
-            # No image is nearer than the point itself, so no ratio can overflow.
-            own, ratios = to_points(X[:, [j]]), np.ones_like(L)
-            for to_image in to_images:
-                with np.errstate(invalid="ignore"):  # fmax drops the NaN of inf - inf
-                    ratios += np.exp(np.fmax(to_image(X[:, [j]]) - own, -50))
-            L += own + np.log(ratios)
-        return L
+    def fold(self, X: Array) -> Array:
+        """Reflect the points that lie outside the bounds until they are inside."""
+        X = X.copy()
+        for x, (low, high) in zip(X.T, self.limits, strict=True):
+            while not ((low <= x) & (x <= high)).all():
+                x[x < low] = low + (low - x[x < low])
+                x[x > high] = high - (x[x > high] - high)
+        return X
 
-    return log_weights
+
+def _reflections(low: float, high: float, distance: float) -> list[tuple[float, float]]:
+    if math.isinf(high - low):
+        return [(-1, 2 * bound) for bound in (low, high) if math.isfinite(bound)]
+    # Between two mirrors the images repeat, with this period.
+    period = 2 * (high - low)
+    repeats = math.floor(distance / period) + 1
+    shifts = period * np.arange(-repeats, repeats + 1)
+    return [(-1, 2 * low + t) for t in shifts[1:]] + [(1, t) for t in shifts if t]

@@ -1,17 +1,17 @@
-"""The histogram as a density: p(x) = (count in the bin of x) / (n * its volume)."""
+"""The histogram as a density (lecture 1)."""
 
-import math
 import warnings
 from functools import reduce
 from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
+from sklearn.base import DensityMixin
 
-from ..numerics.blocks import map_blocks
+from ..estimator import Estimator
+from ..numerics.binning import cell_of, count_in_cells
 from ..validation import (
     Array,
-    Indices,
     Seed,
     as_generator,
     as_points,
@@ -21,13 +21,18 @@ from ..validation import (
     require_memory,
     whole,
 )
-from .base import MANY_POINTS, DensityEstimator, rows_with_weight
 from .bins import choose_edges, most_rule_bins, per_feature, widen
+from .checks import rows_with_weight
 
 
-class Histogram(DensityEstimator):
-    """A density that is constant on each cell of a grid.
+class Histogram(DensityMixin, Estimator):
+    """A density that is constant on each bin (lecture 1).
 
+    If bin j has width h and holds n_j of the n points, then for x in it ::
+
+        p(x) = n_j / (n h).
+
+    With several features, the bins are the cells of a grid, and h is their volume.
     A bin holds its lower edge but not its upper one; the last bin holds both.
 
     Parameters
@@ -71,7 +76,7 @@ class Histogram(DensityEstimator):
         bins = per_feature(self.bins, points.shape[1])
         edges = choose_edges(points, weights, bins, self.range)
         remember_features(self, X, points)
-        self.counts_, self.outside_ = _count(points, weights, edges)
+        self.counts_, self.outside_ = count_in_cells(points, weights, edges)
         self._edges = edges
         return self
 
@@ -89,7 +94,7 @@ class Histogram(DensityEstimator):
             points, weights = rows_with_weight(as_query_points(self, X), sample_weight)
             if self.range is None:
                 self._make_room_for(points)
-            counts, outside = _count(points, weights, self._edges)
+            counts, outside = count_in_cells(points, weights, self._edges)
             self.counts_, self.outside_ = self.counts_ + counts, self.outside_ + outside
         else:
             outside = self.fit(X, sample_weight=sample_weight).outside_
@@ -108,23 +113,32 @@ class Histogram(DensityEstimator):
 
     @property
     def density_(self) -> Array:
-        check_fitted(self, "counts_")
-        volumes = reduce(np.multiply.outer, map(np.diff, self._edges))
-        return self._shares() / volumes
+        """The height of each bin."""
+        n_j, n = self._counts_and_total()
+        h = reduce(np.multiply.outer, map(np.diff, self._edges))
+        return n_j / n / h
+
+    def pdf(self, X: ArrayLike) -> Array:
+        """Return p(x) for each row of `X`, with shape (m,)."""
+        j = cell_of(as_query_points(self, X), self._edges)
+        return np.append(self.density_, 0.0)[j]  # the last j is for x outside the bins
 
     def score_samples(self, X: ArrayLike) -> Array:
-        """Return the log density at each row of `X`: -inf where nothing was counted."""
-        points = as_query_points(self, X)
-        log_widths = [np.log(np.diff(edges)) for edges in self._edges]
+        """Return log p(x), even where a volume is beyond floating point."""
+        j = cell_of(as_query_points(self, X), self._edges)
+        n_j, n = self._counts_and_total()
+        log_h = reduce(np.add.outer, [np.log(np.diff(e)) for e in self._edges])
         with np.errstate(divide="ignore"):
-            heights = np.log(self._shares()) - reduce(np.add.outer, log_widths)
-        heights = np.append(heights, -np.inf)
-        return map_blocks(lambda rows: heights[_cells(rows, self._edges)], points, 1)
+            return np.append(np.log(n_j / n) - log_h, -np.inf)[j]
+
+    def score(self, X: ArrayLike, y: Any = None) -> float:
+        """Return the log-likelihood of `X`: -inf if a point is in an empty bin."""
+        return float(self.score_samples(X).sum())
 
     def sample(self, n_samples: int = 1, random_state: Seed = None) -> Array:
         """Draw a cell, then a uniform point in it. The shape is (n_samples, d)."""
-        check_fitted(self, "counts_")
-        rng, shares = as_generator(random_state), self._shares()
+        n_j, n = self._counts_and_total()
+        rng, shares = as_generator(random_state), n_j / n
         cells = rng.choice(shares.size, whole(n_samples, "n_samples"), p=shares.ravel())
         bins = np.unravel_index(cells, shares.shape)
         return np.column_stack(
@@ -134,10 +148,11 @@ class Histogram(DensityEstimator):
             ]
         )
 
-    def _shares(self) -> Array:
+    def _counts_and_total(self) -> tuple[Array, float]:
+        check_fitted(self, "counts_")
         if not self.counts_.any():
             raise ValueError("every point lies outside the bins: widen the range")
-        return self.counts_ / self.counts_.sum()
+        return self.counts_, self.counts_.sum()
 
     def _make_room_for(self, points: Array) -> None:
         d = points.shape[1]
@@ -153,35 +168,3 @@ class Histogram(DensityEstimator):
             np.add.at(counts, new_bin, old)
             self.counts_ = np.moveaxis(counts, 0, j)
             self._edges = [*self._edges[:j], edges, *self._edges[j + 1 :]]
-
-
-def _cells(X: Array, all_edges: list[Array]) -> Indices:
-    """Number the cells in C order. Points outside them all get the next number."""
-    cells, n_cells = np.zeros(len(X), dtype=np.intp), 1
-    outside = np.zeros(len(X), dtype=bool)
-    for x, edges in zip(X.T, all_edges, strict=True):
-        cells = cells * (len(edges) - 1) + np.searchsorted(edges[1:-1], x, "right")
-        outside |= (x < edges[0]) | (x > edges[-1])
-        n_cells *= len(edges) - 1
-    cells[outside] = n_cells
-    return cells
-
-
-def _count(X: Array, weights: Array | None, edges: list[Array]) -> tuple[Array, float]:
-    """Return the weight in each cell, and the weight outside them all."""
-    shape = [len(along) - 1 for along in edges]
-    size = math.prod(shape) + 1
-    if len(X) >= MANY_POINTS:
-        from .loops import count_cells, tally
-
-        totals = tally(count_cells, X, weights, tuple(edges), size)
-    elif len(edges) == 1 and weights is None:  # one sort beats a search for each point
-        x = np.sort(X[:, 0])
-        below = x.searchsorted(edges[0])
-        below[-1] = x.searchsorted(edges[0][-1], "right")
-        return (below[1:] - below[:-1]).astype(float), float(
-            len(x) - below[-1] + below[0]
-        )
-    else:
-        totals = np.bincount(_cells(X, edges), weights, size).astype(float)
-    return totals[:-1].reshape(shape), float(totals[-1])

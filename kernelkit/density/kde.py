@@ -1,11 +1,15 @@
-"""Kernel density estimation: p(x) = 1 / (n h) * sum_i W((x - x_i) / h)."""
+"""Kernel density estimation (lecture 2)."""
 
 import math
 from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
+from sklearn.base import DensityMixin
 
+from ..estimator import Estimator
+from ..numerics.window_grid import window_sum_on_grid
+from ..numerics.window_sums import log_window_sum
 from ..validation import (
     Array,
     Seed,
@@ -18,11 +22,8 @@ from ..validation import (
     whole,
 )
 from .bandwidth import choose_bandwidth
-from .base import DensityEstimator, rows_with_weight
-from .boundary import as_bounds, fold
-from .grid import density_on_grid
-from .spread import as_limits
-from .sums import WindowSum
+from .boundary import Boundary
+from .checks import as_limits, rows_with_weight
 from .windows import as_window
 
 DEFAULT_GRID_SIZE = {1: 1024, 2: 128, 3: 32}  # by dimension
@@ -30,8 +31,12 @@ MOST_DEFAULT_NODES = 2**18
 GRID_MARGIN = 5  # bandwidths; under a millionth of a Gaussian lies beyond
 
 
-class KDE(DensityEstimator):
-    """The average of a window centred on each data point.
+class KDE(DensityMixin, Estimator):
+    """The average of a window W centred on each data point (lecture 2). ::
+
+        p(x) = sum_i w_i W((x - x_i) / h) / h,    where w_i = 1 / n.
+
+    With `sample_weight`, w_i is each point's share of it.
 
     Parameters
     ----------
@@ -79,21 +84,32 @@ class KDE(DensityEstimator):
         self, X: ArrayLike, y: Any = None, sample_weight: ArrayLike | None = None
     ) -> Self:
         """Store `X`, of shape (n,) or (n, d), and settle the bandwidth."""
-        window = as_window(self.window)
-        points, weights = rows_with_weight(as_points(X), sample_weight)
-        h = choose_bandwidth(self.bandwidth, points, weights)
-        bounds = as_bounds(self.bounds, points, h)
-        if weights is not None:
-            weights = weights / weights.sum()
-        remember_features(self, X, points)
-        self._estimate = WindowSum(window, points.copy(), weights, h, bounds)
+        W = as_window(self.window)
+        x_i, weights = rows_with_weight(as_points(X), sample_weight)
+        boundary = Boundary(self.bounds, x_i)
+        h = choose_bandwidth(self.bandwidth, x_i, weights)
+        self._images = boundary.images(h, W.reach)
+        remember_features(self, X, x_i)
+        self._W, self._h, self._boundary = W, h, boundary
+        self._x_i, self._w_i = x_i.copy(), weights / weights.sum()
         self.bandwidth_ = float(h[0]) if len(h) == 1 else h.copy()
         return self
 
+    def pdf(self, X: ArrayLike) -> Array:
+        """Return p(x) for each row of `X`, with shape (m,)."""
+        return np.exp(self.score_samples(X))
+
     def score_samples(self, X: ArrayLike) -> Array:
-        """Return the exact log density at each row of `X`, with shape (m,)."""
-        check_fitted(self, "bandwidth_")
-        return self._estimate.log_density(as_query_points(self, X))
+        """Return log p(x), which is exact even where p(x) underflows to 0."""
+        x = as_query_points(self, X)
+        W, x_i, h, w_i = self._W, self._x_i, self._h, self._w_i
+        # log sum_i w_i W((x - x_i) / h) / h, at x and at its images beyond any bounds
+        log_p = log_window_sum(W, x, x_i, h, w_i, self._images)
+        return np.where(self._boundary.contains(x), log_p, -np.inf)
+
+    def score(self, X: ArrayLike, y: Any = None) -> float:
+        """Return the log-likelihood of `X`: the sum of `score_samples`."""
+        return float(self.score_samples(X).sum())
 
     def pdf_grid(self, size: Any = None, range: Any = None) -> tuple[Any, Array]:
         """Return a regular grid and the density on it, fast even for many points.
@@ -124,7 +140,7 @@ class KDE(DensityEstimator):
         (array([-2.,  0.,  2.]), array([0.1001, 0.2943, 0.1001]))
         """
         check_fitted(self, "bandwidth_")
-        d = len(self._estimate.h)
+        d = len(self._h)
         limits = as_limits((None, None) if range is None else range, d, "range")
         if np.isinf(limits).any():
             limits = np.where(np.isinf(limits), self._extent(), limits)
@@ -140,23 +156,24 @@ class KDE(DensityEstimator):
             "Use a smaller size, or pdf at the points you need.",
         )
         axes = [np.linspace(a, b, s) for (a, b), s in zip(limits, sizes, strict=True)]
-        return axes[0] if d == 1 else axes, density_on_grid(self._estimate, axes)
+        W, x_i, h, w_i = self._W, self._x_i, self._h, self._w_i
+        p = window_sum_on_grid(W, axes, x_i, h, w_i, self._images)
+        for j, (low, high) in enumerate(self._boundary.limits):
+            p.swapaxes(j, 0)[(axes[j] < low) | (axes[j] > high)] = 0
+        return axes[0] if d == 1 else axes, p
 
     def sample(self, n_samples: int = 1, random_state: Seed = None) -> Array:
         """Draw a data point, then add a draw from its window: shape (n_samples, d)."""
         check_fitted(self, "bandwidth_")
-        estimate, rng = self._estimate, as_generator(random_state)
-        centres = rng.choice(
-            estimate.points, whole(n_samples, "n_samples"), p=estimate.weights
-        )
-        noise = estimate.h * estimate.window.sample(centres.shape, rng)
-        return fold(centres + noise, estimate.bounds)
+        rng = as_generator(random_state)
+        x_i = rng.choice(self._x_i, whole(n_samples, "n_samples"), p=self._w_i)
+        return self._boundary.fold(x_i + self._h * self._W.sample(x_i.shape, rng))
 
     def _default_size(self, limits: Array) -> Array:
         """Enough nodes that no peak can hide between two of them."""
         d = len(limits)
         least = DEFAULT_GRID_SIZE.get(d, 16)
-        across = (limits[:, 1] - limits[:, 0]) / self._estimate.h
+        across = (limits[:, 1] - limits[:, 0]) / self._h
         sizes = np.maximum(np.ceil(across * (2 if d == 1 else 0.5)) + 1, least)
         if sizes.max() > least and np.log(sizes).sum() > np.log(MOST_DEFAULT_NODES):
             raise ValueError(
@@ -166,8 +183,7 @@ class KDE(DensityEstimator):
         return sizes
 
     def _extent(self) -> Array:
-        estimate = self._estimate
-        margin = min(1.05 * estimate.window.radius, GRID_MARGIN) * estimate.h
-        extent = np.array([(x.min(), x.max()) for x in estimate.points.T])
+        margin = min(1.05 * self._W.radius, GRID_MARGIN) * self._h
+        extent = np.array([(x.min(), x.max()) for x in self._x_i.T])
         extent += np.outer(margin, [-1, 1])
-        return extent.clip(estimate.bounds[:, :1], estimate.bounds[:, 1:])
+        return extent.clip(*np.hsplit(self._boundary.limits, 2))

@@ -1,17 +1,17 @@
-"""The nearest-neighbour density: fix the count k, and let the volume V grow to it."""
+"""The nearest-neighbour density: fix the count k, and let V grow (lecture 3)."""
 
 import math
 from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
+from sklearn.base import DensityMixin
 
-from ..neighbors.base import NeighborsEstimator
+from ..neighbors import NeighborsEstimator
 from ..validation import Array, as_points, as_query_points
-from .base import DensityEstimator
 
 
-class KNNDensity(NeighborsEstimator, DensityEstimator):
+class KNNDensity(DensityMixin, NeighborsEstimator):
     """p(x) = k / (n V), with V the volume of the least ball at x that holds k points.
 
     This is not a true density. Its tails fall as 1 / r^d, so its integral is infinite,
@@ -36,11 +36,19 @@ class KNNDensity(NeighborsEstimator, DensityEstimator):
         self._store(X, as_points(X), sample_weight)
         return self
 
+    def pdf(self, X: ArrayLike) -> Array:
+        """Return p(x) for each row of `X`, with shape (m,)."""
+        return np.exp(self.score_samples(X))
+
     def score_samples(self, X: ArrayLike) -> Array:
-        """Return the log of the estimate at each row of `X`, with shape (m,)."""
-        points = as_query_points(self, X)
-        d = points.shape[1]
-        log_unit_ball = d / 2 * math.log(math.pi) - math.lgamma(d / 2 + 1)
+        """Return log p(x) = log(k / (n v_d r^d)), with r the radius of the ball."""
+        x = as_query_points(self, X)
+        k, n, d = self._k, self._search.weights.sum(), x.shape[1]
+        r = self._search.map(lambda balls: balls.radius[:, 0], x, k)
+        log_v_d = d / 2 * math.log(math.pi) - math.lgamma(d / 2 + 1)
         with np.errstate(divide="ignore"):
-            log_volume = log_unit_ball + d * np.log(self._index.radius(points, self._k))
-        return math.log(self._k / self._index.weights.sum()) - log_volume
+            return np.log(k / n) - log_v_d - d * np.log(r)
+
+    def score(self, X: ArrayLike, y: Any = None) -> float:
+        """Return the sum of `score_samples`."""
+        return float(self.score_samples(X).sum())

@@ -1,4 +1,4 @@
-"""Smoothing windows: densities W(u) with mean 0 and variance 1.
+"""Smoothing windows: densities W(u) with mean 0 and variance 1 (lecture 2).
 
 Because every window has variance 1, a bandwidth h is a standard deviation, and the same
 h smooths about as much whichever window is used. In d dimensions the window is a
@@ -6,7 +6,6 @@ product over the features, which makes the box Parzen's hypercube.
 """
 
 import math
-from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
@@ -14,12 +13,11 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.special import betainc, ndtr
 
-from ..numerics.distances import SquaredDistancesTo
 from ..validation import Array, as_finite, one_of, positive
 
 
 class Window:
-    """A window in one dimension, and its products in several.
+    """A window in one dimension.
 
     Attributes
     ----------
@@ -27,8 +25,8 @@ class Window:
         W(u) is 0 for u further than this from 0.
     roughness : float
         The integral of W(u)^2, to which an estimate's variance is proportional.
-    log_peak : float
-        log W(0).
+    peak : float
+        W(0).
 
     Examples
     --------
@@ -38,7 +36,7 @@ class Window:
 
     radius: float
     roughness: float
-    log_peak: float
+    peak: float
 
     @property
     def reach(self) -> float:
@@ -59,23 +57,7 @@ class Window:
 
     def pdf(self, u: ArrayLike) -> Array:
         """W(u), for an array of any shape."""
-        return self.shape(np.asarray(u, dtype=float)) * math.exp(self.log_peak)
-
-    def log_weights_against(self, Z: Array, h: Array) -> Callable[[Array], Array]:
-        """Return ``X -> L`` with ``L[i, j] = log(W((X[i] - Z[j]) / h) / W(0))``.
-
-        `Z` has shape (n, d) and `h` shape (d,). `L` is a fresh array, at most 0, and
-        -inf beyond the window's reach. The function is safe to call from threads.
-        """
-
-        def log_weights(X: Array) -> Array:
-            L = np.zeros((len(X), len(Z)))
-            with np.errstate(divide="ignore", over="ignore"):
-                for x, z, width in zip(X.T, Z.T, h, strict=True):
-                    L += np.log(self.shape((x[:, None] - z) / width))
-            return L
-
-        return log_weights
+        return self.shape(np.asarray(u, dtype=float)) * self.peak
 
 
 class Gaussian(Window):
@@ -83,7 +65,7 @@ class Gaussian(Window):
 
     radius = math.inf
     roughness = 1 / math.sqrt(4 * math.pi)
-    log_peak = -math.log(2 * math.pi) / 2
+    peak = 1 / math.sqrt(2 * math.pi)
 
     def shape(self, u: Array) -> Array:
         return np.exp(-u * u / 2)
@@ -94,23 +76,13 @@ class Gaussian(Window):
     def sample(self, size: tuple[int, ...], rng: np.random.Generator) -> Array:
         return rng.standard_normal(size)
 
-    def log_weights_against(self, Z: Array, h: Array) -> Callable[[Array], Array]:
-        squared_distances = SquaredDistancesTo(Z, h)
-
-        def log_weights(X: Array) -> Array:
-            L = squared_distances(X)
-            L *= -0.5
-            return L
-
-        return log_weights
-
 
 class Triangular(Window):
     """1 - |u| / radius."""
 
     radius = math.sqrt(6)
     roughness = 2 / (3 * radius)
-    log_peak = -math.log(radius)
+    peak = 1 / radius
 
     def shape(self, u: Array) -> Array:
         return np.maximum(1 - np.abs(u) / self.radius, 0)
@@ -133,7 +105,7 @@ class Beta(Window):
         self.radius = math.sqrt(2 * self.power + 3)
         area = self._area(self.power)
         self.roughness = self._area(2 * self.power) / area**2
-        self.log_peak = -math.log(area)
+        self.peak = 1 / area
 
     def shape(self, u: Array) -> Array:
         t = np.abs(u) / self.radius

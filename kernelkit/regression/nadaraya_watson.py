@@ -1,7 +1,4 @@
-"""The Nadaraya-Watson estimator: a local average of the targets (lecture 6).
-
-f(x) = sum_i W((x - x_i) / h) y_i / sum_i W((x - x_i) / h)
-"""
+"""The Nadaraya-Watson estimator: a local average of the targets (lecture 6)."""
 
 from collections.abc import Callable
 from typing import Any, Self
@@ -11,11 +8,12 @@ from numpy.typing import ArrayLike
 from scipy.optimize import minimize_scalar
 from sklearn.base import MultiOutputMixin, RegressorMixin
 
-from ..density.spread import standard_deviation
 from ..density.windows import as_bandwidth, as_window
 from ..estimator import Estimator
 from ..numerics.blocks import map_blocks
 from ..numerics.distances import SquaredDistancesTo
+from ..numerics.samples import Sample
+from ..numerics.window_sums import exp_over_largest, log_windows
 from ..validation import (
     Array,
     as_query_points,
@@ -28,11 +26,12 @@ from ..validation import (
 
 MAX_POINTS_LEFT_OUT = 1000  # beyond these, the search grows as n and not as n^2
 MAX_HALVINGS = 60
-LOG_NEGLIGIBLE = -600.0  # exp is slow where it underflows
 
 
 class NadarayaWatson(MultiOutputMixin, RegressorMixin, Estimator):
-    """Predict the average of the targets, weighted by a window around the query.
+    """The average of the targets, weighted by a window around x (lecture 6). ::
+
+        f(x) = sum_i W((x - x_i) / h) y_i / sum_i W((x - x_i) / h).
 
     Parameters
     ----------
@@ -69,13 +68,11 @@ class NadarayaWatson(MultiOutputMixin, RegressorMixin, Estimator):
         X = as_training_points(self, X)
         y, weights = as_targets(y, len(X)), as_weights(sample_weight, len(X))
         X, y, weights = (a[weights > 0] for a in (X, y, weights))
-        self._X, self._target_shape = X, y.shape[1:]
-        # One product with [weights, weights * y] gives denominator and numerators.
-        share = weights / weights.max()
-        self._summands = share[:, None] * np.column_stack([np.ones(len(y)), y])
+        self._x_i, self._target_shape = X, y.shape[1:]
+        self._y_i, self._w_i = y.reshape(len(y), -1), weights / weights.max()
         if isinstance(self.bandwidth, str):
             one_of(self.bandwidth, "a bandwidth that is not a number", ["loo"])
-            self.bandwidth_ = self._best_bandwidth(y.reshape(len(y), -1), share)
+            self.bandwidth_ = self._best_bandwidth(self._y_i, self._w_i)
         else:
             self.bandwidth_ = as_bandwidth(self.bandwidth, X.shape[1])
         return self
@@ -84,8 +81,8 @@ class NadarayaWatson(MultiOutputMixin, RegressorMixin, Estimator):
         """Return f(x) for each point, shape (m,) or (m, n_targets)."""
         check_fitted(self, "bandwidth_")
         X = as_query_points(self, X)
-        log_weights = self._window.log_weights_against(self._X, self.bandwidth_)
-        f = self._averages(log_weights, X)
+        log_W = log_windows(self._window, self._x_i, self.bandwidth_)
+        f = self._averages(log_W, X)
         unreached = np.flatnonzero(np.isnan(f[:, 0]))
         if len(unreached):
             raise ValueError(
@@ -95,22 +92,21 @@ class NadarayaWatson(MultiOutputMixin, RegressorMixin, Estimator):
             )
         return f.reshape(len(X), *self._target_shape)
 
-    def _averages(self, log_weights: Callable[[Any], Array], queries: Any) -> Array:
-        """Return shape (m, n_targets), with NaN where every weight is 0."""
+    def _averages(self, log_W: Callable[[Any], Array], queries: Any) -> Array:
+        """Return shape (m, n_targets), with NaN where every window is 0."""
+        w, wy = self._w_i[:, None], self._w_i[:, None] * self._y_i
 
-        def average(block: Any) -> Array:
-            L = log_weights(block)
-            # Dividing by the largest weight changes no average, and prevents 0 / 0.
-            with np.errstate(invalid="ignore"):
-                L -= L.max(axis=1, keepdims=True)
-            sums = np.exp(np.maximum(L, LOG_NEGLIGIBLE, out=L), out=L) @ self._summands
-            return sums[:, 1:] / sums[:, :1]
+        def average(x: Any) -> Array:
+            # Dividing a row of W by its largest changes no average, and prevents 0 / 0.
+            W, log_largest = exp_over_largest(log_W(x))
+            f = (W @ wy) / (W @ w)
+            return np.where(log_largest[:, None] > -np.inf, f, np.nan)
 
-        return map_blocks(average, queries, len(self._X))
+        return map_blocks(average, queries, len(w))
 
     def _best_bandwidth(self, Y: Array, weights: Array) -> Array:
-        X, n = self._X, len(Y)
-        spread = np.array([standard_deviation(x, weights) for x in X.T])
+        X, n = self._x_i, len(Y)
+        spread = Sample.of(X, weights).std()
         if not spread.any():
             raise ValueError(
                 "X has no spread (1 sample, or copies of one), so there is no "
@@ -124,7 +120,7 @@ class NadarayaWatson(MultiOutputMixin, RegressorMixin, Estimator):
         unit = np.ptp(Y) or 1.0  # so that squared misses cannot overflow
 
         def error(log_factor: float) -> float:
-            against_X = self._window.log_weights_against(X, spread * 2**log_factor)
+            against_X = log_windows(self._window, X, spread * 2**log_factor)
 
             def without_self(rows: Any) -> Array:
                 L = against_X(X[rows])

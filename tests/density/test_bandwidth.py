@@ -5,8 +5,8 @@ from scipy.optimize import minimize_scalar
 from scipy.stats import gaussian_kde, norm
 
 import kernelkit as kk
-from kernelkit.density import pairs
 from kernelkit.density.bandwidth import RULES
+from kernelkit.numerics import pair_sums
 
 faithful = kk.datasets.load_faithful().to_numpy()
 eruptions, waiting = faithful.T
@@ -98,9 +98,9 @@ def test_many_counts_do_not_collapse_the_bandwidth(rule):
 
 @pytest.mark.parametrize("rule", ["sheather-jones", "ucv"])
 def test_binned_pairs_equal_exact_ones_despite_an_outlier(rule, monkeypatch):
-    x = np.append(kk.datasets.claw().sample(600, random_state=0), 1e12)
+    x = np.append(kk.datasets.claw().sample(1100, random_state=0), 1e12)
     binned = bandwidth(rule, x)
-    monkeypatch.setattr(pairs, "MOST_EXACT", 1000)
+    monkeypatch.setattr(pair_sums, "MOST_EXACT", 2000)
     assert binned == pytest.approx(bandwidth(rule, x), rel=1e-3)
 
 

@@ -6,7 +6,6 @@ from numpy.testing import assert_allclose, assert_array_equal
 from scipy.stats import kstest, rv_histogram
 
 import kernelkit as kk
-from kernelkit.density.base import MANY_POINTS
 from tests.sklearn_contract import assert_follows_sklearn
 
 RULES = ["auto", "scott", "fd", "sturges"]
@@ -30,7 +29,7 @@ def test_equals_numpy(bins):
     assert_array_equal(histogram.pdf([1.0, 6.5]), 0)
 
 
-@given(seeds, st.sampled_from([50, MANY_POINTS]), st.integers(1, 2), st.booleans())
+@given(seeds, st.sampled_from([50, 5000]), st.integers(1, 2), st.booleans())
 def test_points_on_and_beside_edges_go_where_numpy_puts_them(seed, n, d, even):
     rng = np.random.default_rng(seed)
     edges = rng.choice([0, T]) + (np.linspace(0, 1, 11) ** (1 if even else 2)) * 0.7
@@ -53,7 +52,7 @@ def test_edges_anywhere(seed, count):
         np.linspace(0, 1, count + 1) + rng.normal(size=count + 1) * rng.random() ** 4
     )
     edges.sort()
-    x = np.concatenate([edges, rng.normal(0.5, 0.5, MANY_POINTS)])
+    x = np.concatenate([edges, rng.normal(0.5, 0.5, 5000)])
     assert_array_equal(kk.Histogram(edges).fit(x).counts_, np.histogram(x, edges)[0])
 
 

@@ -14,9 +14,8 @@ from scipy.special import logsumexp
 from sklearn.model_selection import GridSearchCV
 
 import kernelkit as kk
-from kernelkit.density import grid as on_grids
-from kernelkit.density import sums
 from kernelkit.density.windows import WINDOWS
+from kernelkit.numerics import window_sums as sums
 from tests.sklearn_contract import assert_follows_sklearn
 
 T = 1.7e9
@@ -178,21 +177,11 @@ def test_grid_equals_the_exact_density(window, bounds, n, d):
         assert grid_error(kde, sizes, limits) < (binned if n > 20 else 1e-12)
 
 
-@pytest.mark.parametrize("d", [1, 2, 3])
-@pytest.mark.parametrize("weighted", [False, True])
-def test_compiled_binning_equals_plain_binning(d, weighted, monkeypatch):
-    rng = np.random.default_rng(0)
-    X, weights = T + 3 * rng.normal(size=(30_000, d)), rng.random(30_000)
-    kde = kk.KDE(0.5, "biweight").fit(X, sample_weight=weights if weighted else None)
-    plain = kde.pdf_grid(12, (T - 1, T + 1))[1]
-    monkeypatch.setattr(on_grids, "MANY_POINTS", 0)
-    assert_allclose(kde.pdf_grid(12, (T - 1, T + 1))[1], plain, rtol=1e-9)
-
-
 def test_small_jobs_do_not_wait_for_numba():
     script = """
 import sys, numpy as np, kernelkit as kk
 X = np.random.default_rng(0).normal(size=(10_000, 20))
+kk.Histogram().fit(X.ravel()), kk.KDE().fit(X.ravel()).pdf_grid()
 kk.Histogram().fit(X[:, 0]), kk.Histogram().fit(X[:, :2])
 kk.KDE("sheather-jones").fit(X[:500, 0]), kk.KDE("ucv").fit(X[:500, 0])
 kde = kk.KDE().fit(X[:2000, 0])

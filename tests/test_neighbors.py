@@ -6,7 +6,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.neighbors import KNeighborsClassifier, KNeighborsRegressor
 
 import kernelkit as kk
-from kernelkit.neighbors import index, search
+from kernelkit.numerics import balls, nearest
 from tests.sklearn_contract import assert_follows_sklearn
 
 T = 1.7e9
@@ -21,9 +21,9 @@ def both_sizes(request):
     """Small searches take plainer paths, so every test also runs on the others."""
     with pytest.MonkeyPatch.context() as patch:
         if request.param == "as if large":
-            patch.setattr(index, "FEW_PRODUCTS", 0)
-            patch.setattr(index, "MANY_SITES", 0)
-            patch.setattr(search, "PAIRS_AT_A_TIME", 2**14)
+            patch.setattr(balls, "FEW_PRODUCTS", 0)
+            patch.setattr(balls, "MANY_POINTS", 0)
+            patch.setattr(nearest, "PAIRS_AT_A_TIME", 2**14)
         yield
 
 
@@ -169,11 +169,12 @@ def test_bad_input_is_named(estimator):
 
 
 @pytest.mark.parametrize("model", [kk.KNNDensity(2), kk.KDE(), kk.Histogram()])
-def test_a_refused_fit_leaves_the_last_one_whole(model):
-    before = model.fit([0, 1, 3]).pdf([1])
+def test_a_refused_fit_leaves_no_model(model):
+    model.fit([0, 1, 3])
     with pytest.raises(ValueError, match="1 sample"):
         model.fit(np.ones((1, 9)))
-    assert model.pdf([1]) == before
+    with pytest.raises(ValueError, match="not fitted"):
+        model.pdf([1])
 
 
 def test_one_class_is_an_error():

@@ -1,13 +1,13 @@
 """The Gaussian KDE's sum for few features, compiled by numba. Imported on first use.
 
-It equals ``log_sum_exp`` of the window's log weights, but it stores no matrix.
+It equals the plain sum in window_sums.py, but it stores no matrix.
 The inner loops run over the queries, so that the processor handles several at once.
 """
 
 import numpy as np
 
-from ..numerics.compiled import compiled
 from ..validation import Array
+from .compiled import compiled
 
 
 @compiled

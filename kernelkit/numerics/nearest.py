@@ -1,7 +1,7 @@
 """Exact nearest neighbours: a k-d tree for few features, a screened scan for many.
 
 Either way the distances come from differences, so nothing cancels. Equally distant
-points come in no fixed order: `NeighborIndex` deals with ties.
+points come in no fixed order: balls.py deals with ties.
 """
 
 import numpy as np
@@ -65,7 +65,7 @@ class Scan:
 
     def nearest(self, X: Array, count: int) -> tuple[Array, Indices]:
         """The distances to the `count` nearest points, in order, and their indices."""
-        from .loops import keep_nearest
+        from .nearest_scan import keep_nearest
 
         X = np.ascontiguousarray(X)
         squared = np.full((len(X), count), np.inf)

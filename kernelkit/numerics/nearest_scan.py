@@ -4,8 +4,8 @@ import numpy as np
 from numba import njit
 from numpy.typing import NDArray
 
-from ..numerics.compiled import compiled
 from ..validation import Array, Indices
+from .compiled import compiled
 
 RUN = 64  # bounds tested at once, in a loop that the processor can vectorise
 

@@ -1,0 +1,146 @@
+"""The least ball around a query that holds weight k, whatever the order of the rows.
+
+Equal rows are stored once, with their total weight, so that a million copies of a
+point cost no more than one.
+"""
+
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..validation import Array, Indices
+from .blocks import for_each, row_blocks
+from .nearest import MOST_TREE_FEATURES, Scan, Tree
+from .samples import distinct_rows
+
+ALMOST = 1 - 1e-12  # ten weights of 0.1 must count as 1
+FARTHEST = 1e150  # times the size of the data; beyond it, squares overflow
+MANY_POINTS = 30_000  # fewer stay in the cache, whatever the order of the queries
+FEW_PRODUCTS = 2**25  # a scan this small is over long before numba has loaded
+
+
+class Balls(NamedTuple):
+    """One row for each query, which lists its nearest distinct points in order.
+
+    The list covers the ball, and may run on beyond it.
+    """
+
+    points: Indices
+    distances: Array  # equal for points that are tied
+    radius: Array  # shape (m, 1)
+    inside: Array  # the weight of each point that is nearer than the radius; else 0
+    surface: Array  # the weight of each point that is at the radius; else 0
+
+
+class BallSearch:
+    """The rows `Z`, of shape (n, d), with positive `weights`, ready to be searched.
+
+    Attributes
+    ----------
+    weights : ndarray of shape (n_distinct,)
+        The total weight at each distinct point.
+    place : ndarray of shape (n,)
+        Which of the distinct points each row is.
+    """
+
+    def __init__(self, Z: Array, weights: Array) -> None:
+        # A power of two scales exactly, and keeps squares in range whatever the units.
+        self._unit = np.ldexp(1.0, np.frexp(max(Z.max(), -Z.min()))[1] - 1)
+        if self._unit > FARTHEST and np.any(
+            (Z != 0) & (np.abs(Z) < self._unit / FARTHEST)
+        ):
+            raise ValueError(
+                f"X has values near {self._unit:.0e}, beside others too small to "
+                "square in the same units. Do the huge ones stand for missing values?"
+            )
+        self._points, self.place = distinct_rows(Z)
+        self._points /= self._unit
+        self.weights = np.bincount(self.place, weights).astype(float)
+        self._row_shares = weights / self.weights[self.place]
+        self._copies = np.bincount(self.place)
+        self._rows_by_place = np.argsort(self.place, kind="stable")
+        self._first_copy = np.cumsum(self._copies) - self._copies
+        search = Tree if Z.shape[1] <= MOST_TREE_FEATURES else Scan
+        self._search = search(self._points)
+
+    def mean_at_points(self, values: NDArray[Any]) -> Array:
+        """Average `values`, of shape (n, t), over the rows at each distinct point."""
+        return np.column_stack(
+            [np.bincount(self.place, self._row_shares * column) for column in values.T]
+        )
+
+    def map(self, function: Callable[[Balls], Array], X: Array, k: float) -> Array:
+        """Return ``function(balls)`` for the queries `X`, a block of them at a time."""
+        return self._map(function, X, k, self.weights)
+
+    def nearest_rows(self, X: Array, k: int) -> tuple[Array, Indices]:
+        """The distances and indices of the k nearest rows; earlier rows win ties."""
+
+        def first_rows(balls: Balls) -> Array:
+            # List the first k rows at every point of the ball, query after query.
+            taken = np.minimum(balls.inside + balls.surface, k)
+            counts, per_query = taken.ravel(), taken.sum(axis=1)
+            starts = self._first_copy[balls.points].ravel() - np.cumsum(counts) + counts
+            places = np.repeat(starts, counts) + np.arange(counts.sum())
+            rows, r = self._rows_by_place[places], np.repeat(balls.distances, counts)
+            if (balls.distances[:, 1:] == balls.distances[:, :-1]).any():
+                query = np.repeat(np.arange(len(taken)), per_query)
+                rows = rows[np.lexsort([rows, r, query])]
+            first_k = (np.cumsum(per_query) - per_query)[:, None] + np.arange(k)
+            return np.stack([r[first_k], rows[first_k]], axis=1)
+
+        found = self._map(first_rows, X, k, self._copies)
+        return found[:, 0], found[:, 1].astype(np.intp)
+
+    def _map(
+        self,
+        function: Callable[[Balls], Array],
+        X: Array,
+        k: float,
+        weights: NDArray[Any],
+    ) -> Array:
+        if max(X.max(), -X.min()) / FARTHEST > self._unit:
+            raise ValueError(
+                "X is over 1e150 times as large as the training data, so its distances "
+                "overflow. Are the units the same?"
+            )
+        n, nearest = len(weights), self._search.nearest
+        if isinstance(self._search, Scan) and X.size * n < FEW_PRODUCTS:
+            nearest = self._search.nearest_unscreened
+
+        def search(X: Array, count: int) -> Array:
+            # Large blocks are searched faster, but every thread should have some.
+            rows = min(max(len(X) // 8, 150), 1024, row_blocks(len(X), count)[0].stop)
+            blocks = [X[i : i + rows] for i in range(0, len(X), rows)]
+            size = len(X) * self._search.cost(count)
+            found = for_each(lambda block: search_block(block, count), blocks, size)
+            return np.concatenate(found)
+
+        def search_block(X: Array, count: int) -> Array:
+            # NumPy sums many short rows far faster if they are stored by column.
+            r, points = map(np.asfortranarray, nearest(X, count))
+            w = weights[points]
+            last = np.minimum((np.cumsum(w, axis=1) < k * ALMOST).sum(1), count - 1)
+            r *= self._unit
+            radius = r[np.arange(len(X)), last][:, None]
+            balls = Balls(points, r, radius, w * (r < radius), w * (r == radius))
+            # Only a point beyond the ball shows that none on its surface was missed.
+            done = r[:, -1] > radius[:, 0]
+            if count == n or done.all():
+                return function(balls)
+            rest = search(X[~done], min(3 * count, n))
+            answer = np.empty((len(X), *rest.shape[1:]))
+            answer[~done] = rest
+            if done.any():
+                answer[done] = function(Balls(*(part[done] for part in balls)))
+            return answer
+
+        X, count = X / self._unit, min(int(k) + 1, n)
+        if isinstance(self._search, Scan) or n < MANY_POINTS:
+            return search(X, count)
+        order = Tree.visiting_order(X)
+        found = search(X[order], count)
+        found[order] = found.copy()
+        return found

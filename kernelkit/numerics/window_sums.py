@@ -1,0 +1,155 @@
+"""Sums of windows, taken in logarithms so that nothing underflows in the tails."""
+
+import math
+from collections.abc import Callable
+from functools import reduce
+from typing import Protocol
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from ..validation import Array
+from .blocks import map_blocks
+from .distances import SquaredDistancesTo
+
+# Where the compiled loop saves about as long as numba takes to load.
+MANY_QUERIES, MANY_TERMS, FEW_FEATURES = 32, 2**26, 5
+POINTS_AT_A_TIME = 4096  # so that a block stays in the cache however many there are
+LOG_TINY = -600.0  # exp is slow where it underflows, and terms this small add nothing
+
+# For each feature, the (sign, shift) of every image sign * x + shift of x but itself.
+Images = list[list[tuple[float, float]]]
+
+
+class Window(Protocol):
+    """A symmetric density in one dimension. Only the Gaussian has infinite radius."""
+
+    radius: float
+    peak: float
+
+    @property
+    def reach(self) -> float: ...
+    def shape(self, u: Array) -> Array: ...
+    def cdf(self, u: ArrayLike) -> Array: ...
+
+
+def log_window_sum(
+    W: Window, x: Array, x_i: Array, h: Array, w_i: Array, images: Images
+) -> Array:
+    """Return log(sum_i w_i W((x - x_i) / h) / h) for each row of `x`.
+
+    With d features, W / h is a product over them. Each factor is summed over x and its
+    `images`.
+    """
+    with np.errstate(divide="ignore"):  # a tiny weight's share may have rounded to 0
+        log_w = np.log(w_i)
+    n, d = x_i.shape
+    is_large = len(x) >= MANY_QUERIES and len(x) * n >= MANY_TERMS
+    if math.isfinite(W.radius):
+        log_sums = _over_points_in_reach(W, x, x_i, h, log_w, images)
+    elif is_large and d <= FEW_FEATURES and not any(images):
+        from .gaussian_sum import gaussian_log_sums
+
+        log_sums = map_blocks(  # the loop is fastest with a hundred queries or more
+            lambda block: gaussian_log_sums(block, x_i, log_w, h), x, min(n, 512)
+        )
+    else:
+        over_all = _over(W, x_i, h, log_w, images)
+        log_sums = map_blocks(over_all, x, min(n, POINTS_AT_A_TIME))
+    return log_sums + np.log(W.peak) * d - np.log(h).sum()
+
+
+def log_windows(
+    W: Window, x_i: Array, h: Array, images: Images | None = None
+) -> Callable[[Array], Array]:
+    """Return ``x -> L``, where ``L[q, i] = log(W((x[q] - x_i[i]) / h) / W(0))``.
+
+    `L` is a fresh array, and -inf beyond the window's radius.
+    """
+    if images and any(images):
+        return _with_images(W, x_i, h, images)
+    squared_distances = SquaredDistancesTo(x_i, h)
+
+    def gaussian(x: Array) -> Array:
+        L = squared_distances(x)
+        L *= -0.5
+        return L
+
+    def compact(x: Array) -> Array:
+        L = np.zeros((len(x), len(x_i)))
+        with np.errstate(divide="ignore", over="ignore"):
+            for j in range(len(h)):
+                L += np.log(W.shape((x[:, j, None] - x_i[:, j]) / h[j]))
+        return L
+
+    return gaussian if math.isinf(W.radius) else compact
+
+
+def exp_over_largest(L: Array) -> tuple[Array, Array]:
+    """Return exp(L - m), written over `L`, and m, the largest entry of each row.
+
+    Far from the data every exp(L) is 0, but these ratios are not.
+    """
+    largest = L.max(axis=1)
+    L -= np.where(largest > -np.inf, largest, 0)[:, None]
+    return np.exp(np.maximum(L, LOG_TINY, out=L), out=L), largest
+
+
+def log_sum_exp(L: Array) -> Array:
+    """Return log(sum(exp(L))) of each row, overwriting `L`."""
+    ratios, largest = exp_over_largest(L)
+    return largest + np.log(ratios @ np.ones(L.shape[1]))
+
+
+def _over(
+    W: Window, x_i: Array, h: Array, log_w: Array, images: Images
+) -> Callable[[Array], Array]:
+    """Return the function that takes the log sum, a few points at a time."""
+    parts = [
+        slice(i, i + POINTS_AT_A_TIME) for i in range(0, len(x_i), POINTS_AT_A_TIME)
+    ]
+    windows = [log_windows(W, x_i[part], h, images) for part in parts]
+
+    def log_sums(x: Array) -> Array:
+        total = np.full(len(x), -np.inf)
+        for part, log_W in zip(parts, windows, strict=True):
+            L = log_W(x)
+            L += log_w[part]
+            total = np.logaddexp(total, log_sum_exp(L))
+        return total
+
+    return log_sums
+
+
+def _over_points_in_reach(
+    W: Window, x: Array, x_i: Array, h: Array, log_w: Array, images: Images
+) -> Array:
+    """Sorted queries make narrow blocks, which few compact windows can reach."""
+    reach = np.inf if images[0] else 1.001 * W.radius * h[0]
+
+    def log_sums(block: Array) -> Array:
+        near = (x_i[:, 0] >= block[0, 0] - reach) & (x_i[:, 0] <= block[-1, 0] + reach)
+        return _over(W, x_i[near], h, log_w[near], images)(block)
+
+    order, sums = np.argsort(x[:, 0]), np.empty(len(x))
+    sums[order] = map_blocks(log_sums, x[order], len(x_i))
+    return sums
+
+
+def _with_images(
+    W: Window, x_i: Array, h: Array, images: Images
+) -> Callable[[Array], Array]:
+    """Sum over one feature's images at a time, so that their numbers only add."""
+    along = [log_windows(W, x_i[:, [j]], h[[j]]) for j in range(len(h))]
+
+    def log_W(x: Array) -> Array:
+        L = np.zeros((len(x), len(x_i)))
+        for j, factor in enumerate(along):
+            terms = [factor(s * x[:, [j]] + t) for s, t in [(1, 0), *images[j]]]
+            largest = reduce(np.maximum, terms)
+            with np.errstate(invalid="ignore"):  # fmax drops the NaN of inf - inf
+                ratios = sum(np.exp(np.fmax(term - largest, -50)) for term in terms)
+            L += largest + np.log(ratios)
+        return L
+
+    return log_W

@@ -1,0 +1,23 @@
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose
+from scipy.spatial.distance import cdist
+
+from kernelkit.numerics import balls
+
+
+@pytest.mark.parametrize("d", [2, 12], ids=["tree", "scan"])
+@pytest.mark.parametrize("large", [0, np.inf], ids=["as if large", "as if small"])
+def test_balls_are_those_of_all_the_distances(d, large, monkeypatch):
+    monkeypatch.setattr(balls, "FEW_PRODUCTS", large)
+    monkeypatch.setattr(balls, "MANY_POINTS", large)
+    rng = np.random.default_rng(0)
+    Z, X = (rng.integers(0, 9, (n, d)).astype(float) for n in (200, 40))
+
+    def summary(ball):
+        return np.c_[ball.radius, ball.inside.sum(axis=1), ball.surface.sum(axis=1)]
+
+    D = cdist(X, Z)
+    r = np.sort(D)[:, [6]]
+    expected = np.c_[r, (D < r).sum(axis=1), (D == r).sum(axis=1)]
+    assert_allclose(balls.BallSearch(Z, np.ones(200)).map(summary, X, 7), expected)
