@@ -27,7 +27,7 @@ dependencies:
   - nbgrader>=0.9.5,<0.10
   - networkx>=3.3
   - numba>=0.61
-  - numpy>=2.1
+  - numpy>=2.0
   - packaging>=24
   - pandas>=2.2
   - pillow>=10

@@ -61,7 +61,10 @@ def _start(name: str, values: list[Any], labels: list[str], default: Any) -> int
     if default is inspect.Parameter.empty or default is None:
         return 0
     for position, (value, label) in enumerate(zip(values, labels, strict=True)):
-        if np.array_equal(value, default) or np.array_equal(label, default):
+        if isinstance(default, str) or isinstance(value, str):
+            if str(default) in (label, str(value)):
+                return position
+        elif np.array_equal(value, default):
             return position
     if all(isinstance(value, Real) for value in (default, *values)):
         return int(np.argmin(np.abs(np.subtract(values, default))))
