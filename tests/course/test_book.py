@@ -51,7 +51,7 @@ def lecture(site, page):
     faults = []
     page.route(re.compile("^https?:"), lambda route: route.abort())
     page.on("requestfailed", lambda r: "ABORTED" in r.failure or faults.append(r.url))
-    page.on("pageerror", faults.append)
+    page.on("pageerror", lambda error: faults.append(error))
     page.goto((site / f"{LECTURE}.html").as_uri())
     yield page
     assert faults == []
