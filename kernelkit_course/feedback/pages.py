@@ -28,7 +28,7 @@ def feedback_path(folder: Folder, standing: Standing) -> Path:
 def _feedback(folder: Folder, standing: Standing) -> str:
     cells, verdicts = [], {}
     if standing.outcome is not None:
-        cells = json.loads(folder.autograded(standing.student).read_bytes())["cells"]
+        cells = json.loads(folder.autograded(standing.handin).read_bytes())["cells"]
         verdicts = {verdict.test: verdict for verdict in standing.outcome.verdicts}
 
     def mistakes(items: list[Item]) -> dict[str, float]:

@@ -1,9 +1,11 @@
-"""From a class's download to its grades: all that surrounds grading one notebook.
+"""From a class's downloads to its grades: all that surrounds grading one notebook.
 
-`grade` runs these steps, and each leaves its work in the grading folder:
+The grading folder is a record: it keeps every hand-in and roster that it was given.
+Grades follow from that record, never from the order in which it was filled.
 
-1. `archives`, `downloads`, `versions`: whose file is this, and which one counts?
-2. `run`: the engine grades each notebook that has no up-to-date result.
-3. `gradebook`: the results go to nbgrader, where `marking` adds the hand marks.
-4. `standings`, `export`: both become grades.csv, the feedback pages and the report.
+1. `archives`, `downloads`, `hub`, `versions`, `roster`: read what is new.
+2. `ownership`, `precedence`, `decisions`: whose work is it, and which version counts?
+3. `run`: the engine grades each notebook that has no up-to-date result.
+4. `gradebook`: the results go to nbgrader, where the marks given by hand are.
+5. `standings`, `export`, `sheets`: all this becomes grades.csv and an LMS's sheet.
 """

@@ -11,7 +11,7 @@ import zipfile
 import zlib
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from datetime import datetime
+from datetime import UTC, datetime
 from functools import lru_cache, partial
 from pathlib import Path
 
@@ -32,6 +32,7 @@ DAMAGE = (
     OSError,
     RuntimeError,
     ValueError,
+    MemoryError,
 )
 CLUTTER = {"__macosx", "__pycache__", "thumbs.db", "desktop.ini", "site-packages"}
 
@@ -147,8 +148,15 @@ def _in_zip(
 
 
 def _in_folder(root: Path) -> list[File]:
-    files = []
-    for folder, folders, names in os.walk(root):
+    def refuse(error: OSError) -> None:  # or its student would seem to be missing
+        path = Path(error.filename)
+        if path == root:
+            raise CourseError(f"Cannot read {root}: {error.strerror}.") from error
+        parts = tuple(map(_label, path.relative_to(root).parts))
+        files.append(File((*parts, f"{parts[-1]}.ipynb"), 0, None, path.read_bytes))
+
+    files: list[File] = []
+    for folder, folders, names in os.walk(root, onerror=refuse):
         # A grading folder among the submissions holds copies of them all.
         if "grading.json" in names and ".lock" in names:
             folders.clear()
@@ -160,7 +168,7 @@ def _in_folder(root: Path) -> list[File]:
                 path = Path(folder, name)
                 parts = tuple(map(_label, path.relative_to(root).parts))
                 status = path.lstat()
-                modified = datetime.fromtimestamp(status.st_mtime)
+                modified = datetime.fromtimestamp(status.st_mtime, UTC)
                 files.append(
                     File(parts, status.st_size, modified, partial(_load, path))
                 )
@@ -193,6 +201,8 @@ def _is_clutter(name: str) -> bool:
 
 
 def _cause(error: Exception) -> str:
+    if isinstance(error, MemoryError):
+        return "it is too large for the memory here"
     return "it needs a password" if "password" in str(error) else str(error)
 
 

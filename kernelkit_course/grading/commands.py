@@ -33,12 +33,12 @@ Seconds = Annotated[
 def grade(
     homework: Homework,
     submissions: Annotated[
-        Path, Argument(help="A Canvas, Moodle or Blackboard download, or a folder.")
+        Path, Argument(help="An LMS's download, nbgrader's folder, or a plain folder.")
     ],
     out: Annotated[Path, Option(help="The folder for this homework's results.")],
     roster: Annotated[
         Path | None,
-        Option(help="CSV: a class list, Canvas gradebook or Moodle worksheet."),
+        Option(help="CSV: a class list, or your LMS's gradebook or worksheet."),
     ] = None,
     due: Annotated[str | None, Option(help="The deadline: 'YYYY-MM-DD HH:MM'.")] = None,
     late_penalty: Annotated[
@@ -47,6 +47,9 @@ def grade(
     ] = None,
     grace: Annotated[
         int | None, Option(min=0, help="Minutes after the deadline that are not late.")
+    ] = None,
+    timezone: Annotated[
+        str | None, Option(help="Of times that name none, such as America/New_York.")
     ] = None,
     cell_seconds: Seconds = None,
     regrade: Annotated[
@@ -57,33 +60,40 @@ def grade(
         Option(min=1, help="Notebooks at a time.", show_default="one a core"),
     ] = None,
     sandbox: Sandbox = True,
+    new_gradebook: Annotated[
+        bool, Option("--new-gradebook", help="Go on without the marks given by hand.")
+    ] = False,
 ) -> None:
     """Grade a class. Run it again to resume, or to regrade what has changed.
 
-    The folder remembers the roster, the late policy and the time limit.
+    The folder remembers every hand-in and roster, the late policy and the time limit.
     """
     from kernelkit_course.engine import Assignment, Grader, SandboxUnavailable
-    from kernelkit_course.grading import run
+    from kernelkit_course.grading import decisions, export, run
     from kernelkit_course.grading.downloads import read_download
     from kernelkit_course.grading.folder import Folder
-    from kernelkit_course.grading.lateness import parse_time
+    from kernelkit_course.grading.lateness import parse_time, zone_name
     from kernelkit_course.grading.records import Settings
     from kernelkit_course.grading.roster import read_roster
+    from kernelkit_course.grading.versions import versions
 
     assignment = Assignment.load(find_assignment(homework))
     download = read_download(submissions, assignment.name)
     if not download.students:
-        raise CourseError(f"There is no submission in {submissions}.")
+        raise CourseError(
+            f"There is no submission of {assignment.name} in {submissions}."
+        )
     folder = Folder.for_grading(out, Settings.of(assignment))
     settings = folder.settings
     deadline = due and parse_time(due, "--due").isoformat()
     given = {"due": deadline, "penalty": late_penalty, "grace": grace}
+    given["timezone"] = timezone and zone_name(timezone)
     changes: dict = {name: value for name, value in given.items() if value is not None}
     settings.policy = replace(settings.policy, **changes)
-    earlier_roster = settings.roster
-    if roster is not None:
-        settings.roster = read_roster(roster)[0]
-    run.check_policy(folder, download)
+    class_list = read_roster(roster) if roster else None
+    place = folder.name_for(submissions)
+    found = [versions(sent, assignment, place) for sent in download.students]
+    run.check_inputs(folder, found, class_list)
     settings.cell_seconds = cell_seconds or settings.cell_seconds
     limits = _limits(settings.cell_seconds)
     settings.fingerprint = run.fingerprint(assignment, limits)
@@ -91,7 +101,17 @@ def grade(
     for name in download.ignored:
         typer.echo(f"Not a submission, so left out: {name!r}")
     with folder.lock():
-        _say(run.collect(download, assignment, folder, earlier_roster))
+        if not new_gradebook:
+            folder.check_gradebook()
+        _say(export.withdraw(folder))  # if this is killed, no old grade looks current
+        if new_gradebook:
+            _say(export.set_gradebook_aside(folder))
+        folder.save_settings()
+        decisions.create_if_absent(folder)
+        if class_list:
+            _say(class_list.remarks())
+            folder.add_roster(class_list.roster, class_list.table.path.stem)
+        new = run.collect(found, folder)
         if waiting := run.waiting(folder, everyone=regrade):
             hide = [submissions.resolve(), folder.root]
             grader = partial(
@@ -102,7 +122,7 @@ def grade(
             except SandboxUnavailable as error:
                 advice = "To grade without one, at your own risk, add --no-sandbox."
                 raise CourseError(f"{error}\n{advice}") from error
-        _export(folder)
+        _say(export.passed_over(new, _export(folder)))
 
 
 def mark(
@@ -129,7 +149,7 @@ def export(
     folder: GradingFolder,
     sheet: Annotated[
         Path | None,
-        Option(help="Your Canvas gradebook or Moodle worksheet (CSV), to fill in."),
+        Option(help="Your Canvas, Moodle or Brightspace sheet (CSV), to fill in."),
     ] = None,
     column: Annotated[
         str | None, Option(help="The sheet's column, if its title does not tell.")

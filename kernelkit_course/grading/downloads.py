@@ -1,4 +1,4 @@
-"""Tell whose each file is, from the names that Canvas, Moodle and Blackboard give."""
+"""Tell whose each file is, from the names in an LMS's download or a plain folder."""
 
 import re
 from collections import defaultdict
@@ -7,11 +7,22 @@ from dataclasses import dataclass, field, replace
 from datetime import datetime
 from pathlib import Path
 
+from kernelkit_course.errors import CourseError
+from kernelkit_course.grading import hub
 from kernelkit_course.grading.archives import File, Unreadable, list_files, unzip
+from kernelkit_course.grading.lateness import parse_time
 
 # Each is matched against a file or folder at the top of the download.
 PATTERNS = [
-    ("moodle", r"(?P<name>.*)_(?P<id>\d+)_assignsubmission_[a-z]+(_(?P<file>.*))?"),
+    (  # the team of those who have no group has no number
+        "moodle",
+        r"(?P<name>.*?)(_(?P<id>\d+))?_assignsubmission_[a-z]+(_(?P<file>.*))?",
+    ),
+    (
+        "brightspace",
+        r"(?P<id>\d+)-\d+ - (?P<name>.+?) ?- (?P<time>[^-]*\d{4}[^-]*?\d\d( ?[AP]M)?)"
+        r"( ?- (?P<file>.+))?",
+    ),
     (
         "blackboard",
         r"(?P<login>.+)_attempt_(?P<time>\d{4}(-\d\d){5})(_(?P<file>.+)|\.txt)",
@@ -23,10 +34,16 @@ PATTERNS = [
         r"((?P<upload>\d+)_(?P<file>.+)|(text|link)\.html)",
     ),
 ]
-RECEIPT = re.compile(r"_attempt_[\d-]+\.txt$")  # Blackboard adds one to each attempt
+# What Blackboard and nbgrader add to each attempt.
+RECEIPT = re.compile(rf"_attempt_[\d-]+\.txt$|^{hub.STAMP}$|^{hub.SECRET}$")
 COPY_MARK = r"\s*\(\d+\)$|\s*-\s*copy(\s*\d+)?$|\s+copy(\s+\d+)?$"
 # What an instructor keeps beside the submissions. `a.ipynb.txt` is not among them.
-PAPERWORK = r"(?!.*\.ipynb).*\.(csv|tsv|xlsx?|ods|txt|md|log)"
+PAPERWORK = r"(?!.*\.ipynb).*\.(csv|tsv|xlsx?|ods|txt|md|log)|index\.html"
+# What students add to the name of their own file.
+VERSION_WORDS = (
+    r"copy|of|final|draft|new|old|fixed|backup|solutions?|answers?|submission|"
+    r"(v|version|untitled)\d*"
+)
 
 
 @dataclass(frozen=True)
@@ -44,17 +61,27 @@ class Upload:
 
 @dataclass
 class Download:
-    name: str
     students: list[list[Upload]] = field(default_factory=list)
     ignored: list[str] = field(default_factory=list)
 
 
 def read_download(path: Path, homework: str) -> Download:
     """Group the files of an LMS download, or of a plain folder, by student."""
-    files = _unwrap(list_files(path), homework)
-    download = Download(path.resolve().name)
+    files, path = list_files(path), path.resolve()
+    download = Download()
+    on_hub = None
+    if not any(map(_from_lms, files)):
+        on_hub = hub.submissions(files, homework, path.name)
+    if on_hub is None:
+        uploads = _attribute(_unwrap(files, homework))
+    else:
+        uploads = [
+            Upload(f, s.student, "nbgrader", time=s.time)
+            for s in on_hub
+            for f in s.files
+        ]
     by_student = defaultdict(list)
-    for upload in _attribute(files):
+    for upload in uploads:
         if upload.source == "file" and _is_paperwork(upload.file):
             download.ignored.append(upload.file.name)
         else:
@@ -71,6 +98,17 @@ def stem(name: str) -> str:
     """
     name = re.sub(r"(\.ipynb.*|(\.tar)?\.\w{1,5})$", "", name, flags=re.IGNORECASE)
     return re.sub(COPY_MARK, "", name, flags=re.IGNORECASE).strip() or name
+
+
+def signature(name: str, homework: str) -> str:
+    """What a file's name says besides the homework and the version: whose it is.
+
+    >>> signature("hw7_s01.ipynb", "hw7"), signature("Copy of HW7_final.ipynb", "hw7")
+    ('s01', '')
+    """
+    name = re.sub(rf"{re.escape(homework)}(?!\d)", " ", stem(name), flags=re.IGNORECASE)
+    words = re.findall(r"[^\W_]+", name.casefold())
+    return " ".join(word for word in words if not re.fullmatch(VERSION_WORDS, word))
 
 
 def _attribute(files: list[File]) -> list[Upload]:
@@ -121,13 +159,13 @@ def _from_lms(file: File) -> Upload | None:
             continue
         found = defaultdict(str, match.groupdict(""))
         try:
-            time = _attempt_time(found["time"])
+            time = _attempt_time(found["time"], source)
         except ValueError:
             continue
         parts = (found["file"], *file.parts[1:]) if found["file"] else file.parts[1:]
         return Upload(
             replace(file, parts=parts or file.parts),
-            student=found["id"] or found["login"],
+            student=found["id"] or found["login"] or found["name"],
             source=source,
             name=found["name"],
             late=bool(found["late"]) if source == "canvas" else None,
@@ -137,8 +175,13 @@ def _from_lms(file: File) -> Upload | None:
     return None
 
 
-def _attempt_time(text: str) -> datetime | None:
-    return datetime.strptime(text, "%Y-%m-%d-%H-%M-%S") if text else None
+def _attempt_time(text: str, source: str) -> datetime | None:
+    if source == "blackboard":
+        return datetime.strptime(text, "%Y-%m-%d-%H-%M-%S")
+    if source == "brightspace":  # it drops the colon, which Windows forbids in a name
+        with suppress(CourseError):
+            return parse_time(re.sub(r"[:_]?(\d\d ?([AP]M)?)$", r":\1", text), "")
+    return None
 
 
 def _plain(file: File) -> Upload:
@@ -162,9 +205,10 @@ def _unwrap(files: list[File], homework: str) -> list[File]:
     if any(map(_from_lms, inside)):
         return inside
     deeper = _unwrap(inside, homework)
-    entries = {stem(file.parts[0]).lower() for file in deeper if _is_work(file)}
-    own_file = rf"(copy of )?({re.escape(homework.lower())}|untitled)"
-    is_class = len(entries) > 1 and not any(re.match(own_file, e) for e in entries)
+    entries = {file.parts[0] for file in deeper if _is_work(file)}
+    signatures = {signature(entry, homework) for entry in entries}
+    # A student's own folder holds the homework under its own name, and little else.
+    is_class = len(signatures - {""}) > (2 if "" in signatures else 1)
     return deeper if is_class else files
 
 

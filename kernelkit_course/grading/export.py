@@ -1,5 +1,7 @@
 """Write what leaves the grading folder: grades, feedback, report and LMS sheet."""
 
+import csv
+import io
 import shutil
 import zipfile
 from collections import Counter
@@ -7,8 +9,8 @@ from itertools import count
 from pathlib import Path
 
 from kernelkit_course.feedback.pages import feedback_path, write_pages
-from kernelkit_course.grading.folder import Folder, digest, write
-from kernelkit_course.grading.records import Settings
+from kernelkit_course.grading.folder import Folder, write
+from kernelkit_course.grading.records import Handin, Settings
 from kernelkit_course.grading.sheets import FilledSheet
 from kernelkit_course.grading.standings import Standing
 from kernelkit_course.grading.tables import as_csv, points
@@ -17,34 +19,97 @@ COLUMNS = (
     *("student", "name", "late", "status"),
     *("auto_score", "auto_max", "score", "max_score"),
 )
+LAST_COLUMNS = ("notes", "email", "student_number", "team", "version")
+STATUSES = ("graded", "review", "unreadable", "missing", "excused")
+LAST_EXPORT = ".exported"  # a copy of grades.csv, to tell edits and changes by
 YES_OR_NO = {True: "yes", False: "no", None: ""}
 
 
 def export(folder: Folder, standings: list[Standing]) -> list[str]:
     """Write grades.csv, feedback/ and report.html. Returns things to tell the user."""
     table = as_csv(_rows(folder.settings, standings))
-    remarks = withdraw(folder, unless=table)
+    remarks = withdraw(folder, unless=table) + _changes(folder, table, standings)
     write_pages(folder, standings)
-    write(folder.root / ".exported", digest(table.encode(errors="replace")))
+    write(folder.root / LAST_EXPORT, table)
     write(folder.root / "grades.csv", table)  # last: if it is there, all is
     return remarks
 
 
 def withdraw(folder: Folder, unless: str = "") -> list[str]:
     """Remove grades that are out of date, but set aside a file that someone edited."""
-    grades, stamp = folder.root / "grades.csv", folder.root / ".exported"
+    grades, stamp = folder.root / "grades.csv", folder.root / LAST_EXPORT
     saved = grades.read_bytes() if grades.is_file() else None
     if saved == unless.encode(errors="replace"):
         return []
-    shutil.rmtree(folder.root / "upload", ignore_errors=True)
-    if saved is None or (stamp.is_file() and stamp.read_text() == digest(saved)):
+    if (folder.root / "upload").exists():
+        shutil.rmtree(folder.root / "upload")
+    if saved is None or (stamp.is_file() and stamp.read_bytes() == saved):
         grades.unlink(missing_ok=True)
         return []
-    copies = (grades.with_name(f"grades-edited-{n}.csv") for n in count(1))
-    copy = next(path for path in copies if not path.exists())
+    copy = _unused(grades, "edited")
     write(copy, saved)
     grades.unlink()
     return [f"grades.csv had been edited, so that version is kept as {copy.name}."]
+
+
+def set_gradebook_aside(folder: Folder) -> list[str]:
+    """Start the marking afresh, keeping what is left of the marks for reference."""
+    remarks = ["The marks and comments given by hand are gone from the grades."]
+    for name, last in [("gradebook.db", "gradebook.db"), ("grades.csv", LAST_EXPORT)]:
+        if (folder.root / last).exists():
+            copy = _unused(folder.root / name, "old")
+            (folder.root / last).rename(copy)
+            remarks.append(f"The last {name} is kept as {copy.name}.")
+    return remarks
+
+
+def _unused(path: Path, word: str) -> Path:
+    copies = (path.with_stem(f"{path.stem}-{word}-{n}") for n in count(1))
+    return next(copy for copy in copies if not copy.exists())
+
+
+def _changes(folder: Folder, table: str, standings: list[Standing]) -> list[str]:
+    """Who is new or changed since the last grades.csv, with both scores."""
+    last = folder.root / LAST_EXPORT
+    if not last.exists():
+        return [f"New: all {len(standings)} students."]
+    before, after = (
+        {
+            row.get("student"): row
+            for row in csv.DictReader(io.StringIO(text, newline=""))
+        }
+        for text in (last.read_bytes().decode(errors="replace"), table)
+    )
+
+    def state(row: dict[str, str]) -> str:
+        if row["score"]:
+            return f"{row['score']}/{row['max_score']} ({row['status']})"
+        tests = f"{row['auto_score']}/{row['auto_max']} from the tests"
+        return f"{tests} ({row['status']})" if row["auto_score"] else row["status"]
+
+    lines = []
+    for standing, (student, row) in zip(standings, after.items(), strict=False):
+        old = before.pop(student, None)
+        if old is None:
+            lines.append(f"  {standing.label}: new, {state(row)}")
+        elif old.get("version", row["version"]) != row["version"]:
+            lines.append(f"  {standing.label}: new work, {state(old)} -> {state(row)}")
+        elif state(old) != state(row | ({} if old["score"] else {"score": ""})):
+            lines.append(f"  {standing.label}: {state(old)} -> {state(row)}")
+    lines += [f"  {student}: no longer listed" for student in before]
+    return ["New or changed:", *lines, ""] if lines else ["Nobody is new or changed."]
+
+
+def passed_over(new: list[Handin], standings: list[Standing]) -> list[str]:
+    """Say so where all that a download brought for a student does not count."""
+    arrived = {(handin.student, handin.id) for handin in new}
+    lines = []
+    for standing in standings:
+        theirs = [v for v in standing.versions if (v.handin.student, v.id) in arrived]
+        if theirs and not any(version.counts for version in theirs):
+            ids = ", ".join(f"{v.handin.file} ({v.id})" for v in theirs)
+            lines.append(f"{standing.label}: {ids} is kept, but other work counts.")
+    return lines
 
 
 def save_sheet(folder: Folder, sheet: FilledSheet) -> list[Path]:
@@ -59,21 +124,22 @@ def save_sheet(folder: Folder, sheet: FilledSheet) -> list[Path]:
         for participant, standing in sheet.filled.items():
             # Moodle splits the name at "_", and reads only the number and the plugin.
             name = f"Participant_{participant}_assignsubmission_file_feedback.html"
-            archive.write(feedback_path(folder, standing), name)
+            if standing.handin is not None:
+                archive.write(feedback_path(folder, standing), name)
     draft.replace(pages)
     return [path, pages]
 
 
 def summary(folder: Folder, standings: list[Standing]) -> list[str]:
     counts = Counter(standing.status for standing in standings)
-    statuses = ("graded", "review", "unreadable", "missing")
     tally = ", ".join(
-        f"{counts[status]} {status}" for status in statuses if counts[status]
+        f"{counts[status]} {status}" for status in STATUSES if counts[status]
     )
     lines = [f"{folder.settings.homework}: {tally}."]
     policy = folder.settings.policy
     if policy.due or policy.penalty:
         due = f", due {policy.due[:16].replace('T', ' ')}" if policy.due else ""
+        due += f" {policy.timezone}".rstrip()
         late = sum(bool(standing.late) for standing in standings)
         lines.append(f"{late} late{due}; the penalty is {policy.penalty:g}% a day.")
     if doubtful := [standing for standing in standings if standing.doubts]:
@@ -89,9 +155,9 @@ def summary(folder: Folder, standings: list[Standing]) -> list[str]:
 
 def _rows(settings: Settings, standings: list[Standing]) -> list[list[str]]:
     questions = settings.questions
-    taken = {*COLUMNS, "notes"}
+    taken = {*COLUMNS, *LAST_COLUMNS}
     headings = [f"{name}_points" if name in taken else name for name in questions]
-    return [[*COLUMNS, *headings, "notes"]] + [
+    return [[*COLUMNS, *headings, *LAST_COLUMNS]] + [
         [
             *(s.student, s.name, YES_OR_NO[s.late], s.status),
             *map(
@@ -101,6 +167,8 @@ def _rows(settings: Settings, standings: list[Standing]) -> list[list[str]]:
             " | ".join(
                 " ".join(note.split()) for note in s.doubts + s.notes + s.asides
             ),
+            *(s.email, s.number, s.team),
+            next((version.id for version in s.versions if version.counts), ""),
         ]
         for s in standings
     ]

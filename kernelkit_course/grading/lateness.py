@@ -1,37 +1,40 @@
-"""Dates as people write them, and the late policy."""
+"""Dates as people write them, and the late policy. The machine's zone plays no part."""
 
 import math
 import re
-import warnings
+from collections.abc import Iterable
 from dataclasses import dataclass
-from datetime import UTC, datetime, timedelta
+from datetime import datetime, timedelta, timezone, tzinfo
+from zoneinfo import ZoneInfo, available_timezones
 
 from dateutil import parser
 
 from kernelkit_course.errors import CourseError
 
+WEST_AND_EAST: list[tzinfo] = [timezone(timedelta(hours=hours)) for hours in (-12, 14)]
+
 
 def parse_time(text: str, where: str, day_first: bool | None = None) -> datetime:
-    """A moment on this computer's clock. A date alone means the end of that day.
+    """A moment, with a zone if the text has one. A date alone means that day's end.
 
     >>> parse_time("Friday, 15 January 2027, 5:00 PM", "--due")
     datetime.datetime(2027, 1, 15, 17, 0)
     """
     fix = "Write it as YYYY-MM-DD HH:MM."
-    text = text.strip()
+    # dateutil would read the sign in "UTC+2" as POSIX does, the other way round.
+    plain = re.sub(r"(GMT|UTC)\s*(?=[+-]\d)", "", text.strip())
     orders = [False, True] if day_first is None else [day_first]
-    if re.match(r"\d{4}", text):
+    if re.match(r"\d{4}", plain):
         orders = [False]
     # Whatever the text leaves out is filled in differently from the two defaults.
     defaults = [datetime(2000, 1, 1, 0), datetime(2004, 3, 3, 1)]
     try:
-        with warnings.catch_warnings(action="error"):  # a time zone that it ignores
-            readings = [
-                parser.parse(text, default=default, dayfirst=order)
-                for order in orders
-                for default in defaults
-            ]
-    except (ValueError, OverflowError, Warning) as error:
+        readings = [
+            parser.parse(plain, default=default, dayfirst=order, tzinfos=_written_zone)
+            for order in orders
+            for default in defaults
+        ]
+    except (ValueError, OverflowError) as error:
         raise CourseError(f"{where}: cannot read the date '{text}'. {fix}") from error
     moment, other = readings[:2]
     if moment.date() != other.date():
@@ -39,16 +42,17 @@ def parse_time(text: str, where: str, day_first: bool | None = None) -> datetime
     if len({reading.date() for reading in readings}) > 1:
         raise CourseError(f"{where}: in '{text}', which is the month? {fix}")
     if moment.hour != other.hour:
-        moment = moment.replace(hour=23, minute=59, second=59)
-    if moment.tzinfo is None:
-        return moment
-    if re.search(r"(GMT|UTC)\s*[+-]", text):  # dateutil reads these signs as POSIX does
-        moment = moment.replace(tzinfo=None) + (moment.utcoffset() or timedelta())
-        moment = moment.replace(tzinfo=UTC)
-    return moment.astimezone().replace(tzinfo=None)
+        return moment.replace(hour=23, minute=59, second=59)
+    return moment
 
 
-def day_comes_first(dates: list[str]) -> bool | None:
+def _written_zone(name: str | None, seconds: int | None) -> tzinfo | None:
+    if name and seconds is None:
+        raise ValueError(f"{name} may stand for several zones")
+    return None if seconds is None else timezone(timedelta(seconds=seconds))
+
+
+def day_comes_first(dates: Iterable[str]) -> bool | None:
     """One 15/01/2027 tells how to read its neighbours. None if no date tells."""
     found = (re.match(r"(\d\d?)[./-](\d\d?)[./-]", date) for date in dates)
     pairs = [(int(match[1]), int(match[2])) for match in found if match]
@@ -56,10 +60,15 @@ def day_comes_first(dates: list[str]) -> bool | None:
     return signs.pop() if len(signs) == 1 else None
 
 
-@dataclass(frozen=True)
-class Lateness:
-    late: bool | None = None  # None: nothing says either way
-    days: int | None = None  # days begun since the deadline
+def zone_name(text: str) -> str:
+    """The time zone database's own spelling of a zone."""
+    names = {name.casefold(): name for name in available_timezones() - {"localtime"}}
+    if (name := names.get(text.strip().casefold().replace(" ", "_"))) is None:
+        raise CourseError(
+            f"--timezone: there is no zone '{text}'. Give a name such as "
+            "America/New_York, Europe/Berlin or UTC."
+        )
+    return name
 
 
 @dataclass(frozen=True)
@@ -67,20 +76,34 @@ class Policy:
     due: str = ""
     penalty: float = 0  # per cent of the homework's points, for each day begun
     grace: int = 0  # minutes
+    timezone: str = ""  # of the times that name none
 
-    def judge(
-        self, handed_in: datetime | None, own_due: datetime | None, flagged: bool | None
-    ) -> Lateness:
-        """Compare the times where both are known; else go by what the LMS flagged."""
-        due = own_due or (datetime.fromisoformat(self.due) if self.due else None)
-        if not (handed_in and due):
-            return Lateness(flagged)
-        # A deadline of 23:59 lasts until that minute is over.
-        minute = handed_in.replace(second=0, microsecond=0)
-        overdue = minute - due.replace(second=0)
+    def zones(self, times: Iterable[str]) -> list[tzinfo]:
+        """Where the course may be, given all the times that its record holds.
+
+        A server writes UTC wherever it stands, so that alone tells nothing.
+        """
+        if self.timezone:
+            return [ZoneInfo(self.timezone)]
+        for source in ([self.due], times):
+            found = {datetime.fromisoformat(t).utcoffset() for t in source if t}
+            if any(found):
+                return [timezone(offset) for offset in found if offset is not None]
+        return WEST_AND_EAST
+
+    def days_late(self, handed_in: str, due: str, zone: tzinfo) -> int:
+        """Days begun since the deadline. One of 23:59 lasts till that minute's end."""
+        overdue = minute_in(zone, handed_in) - minute_in(zone, due)
         if overdue <= timedelta(minutes=self.grace):
-            return Lateness(False, 0)
-        return Lateness(True, math.ceil(overdue / timedelta(days=1)))
+            return 0
+        return math.ceil(overdue / timedelta(days=1))
 
     def deduction(self, days: int, max_score: float) -> float:
         return min(days * self.penalty / 100, 1) * max_score
+
+
+def minute_in(zone: tzinfo, time: str) -> datetime:
+    """What a clock in that zone shows. A time without a zone is taken as written."""
+    moment = datetime.fromisoformat(time)
+    moment = moment.astimezone(zone) if moment.tzinfo else moment
+    return moment.replace(second=0, microsecond=0, tzinfo=None)

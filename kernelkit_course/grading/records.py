@@ -1,13 +1,23 @@
 """What a grading folder stores. A new field needs a default, so old folders open."""
 
-from dataclasses import dataclass, field
-from datetime import datetime
-from typing import Any
+import hashlib
+from dataclasses import dataclass, field, replace
+from typing import Any, NamedTuple
 
 from kernelkit_course.engine import Assignment, Verdict
 from kernelkit_course.engine.assignment import grade_id, role
 from kernelkit_course.grading.lateness import Policy
-from kernelkit_course.grading.roster import Person, Roster
+
+NOT_KEPT = "replaced by hand, and not kept"  # the problem of such a file in format 1
+
+
+def digest(data: bytes | str) -> str:
+    return hashlib.sha256(data.encode() if isinstance(data, str) else data).hexdigest()
+
+
+def file_stem(notebook_digest: str) -> str:
+    """A stored notebook is named after its bytes."""
+    return notebook_digest[:16]
 
 
 @dataclass
@@ -33,7 +43,6 @@ class Settings:
     items: list[Item]
     commented: list[str]  # the cells under which the formgrader has a comment box
     policy: Policy = field(default_factory=Policy)
-    roster: Roster | None = None
     cell_seconds: float | None = None
     fingerprint: str = ""  # of the assignment and the grader
 
@@ -51,12 +60,6 @@ class Settings:
         for item in self.items:
             questions.setdefault(item.question, []).append(item)
         return questions
-
-    def times(self, person: Person) -> tuple[datetime | None, datetime | None]:
-        """A roster's dates are read only if there is a late policy to need them."""
-        if self.roster is None or not (self.policy.due or self.policy.penalty):
-            return None, None
-        return person.times(self.roster.day_first)
 
     @classmethod
     def of(cls, assignment: Assignment) -> "Settings":
@@ -81,45 +84,74 @@ class Settings:
         settings = cls(**saved)
         settings.items = [Item(**item) for item in saved["items"]]
         settings.policy = Policy(**saved["policy"])
-        if roster := saved["roster"]:
-            people = [Person(**person) for person in roster["people"]]
-            settings.roster = Roster(**roster | {"people": people})
         return settings
+
+
+class Sighting(NamedTuple):
+    """One download's evidence of a version."""
+
+    download: str
+    batch: str  # a digest of all that the student had in it
+    time: str  # of the uploaded file there
 
 
 @dataclass
 class Handin:
-    """What one student handed in."""
+    """One version of a student's work: a notebook, or a file that will not open."""
 
     student: str
     name: str = ""
     source: str = "file"  # or "folder", or the LMS whose id `student` is
     late: bool | None = None  # as the LMS says
-    time: str = ""
+    time: str = ""  # likewise
+    number: int = 0  # Canvas numbers its uploads in order
     file: str = ""
+    saved: str = ""  # the file's own time
     digest: str = ""  # of the notebook's bytes
+    cells: str = ""  # a digest of its text, without the outputs
+    resemblance: float = 0  # to the homework, from 0 to 1
+    answered: int = 0  # questions
     problem: str = ""  # why there is no notebook
     notes: list[str] = field(default_factory=list)
     review: list[str] = field(default_factory=list)
     beside: list[str] = field(default_factory=list)  # files that are not notebooks
-    outdated_time: str = ""  # the roster's "submitted" for work that this replaced
-    download: str = ""  # the name of the one that this came from
-    in_last_download: bool = True
-    replaces: list[str] = field(default_factory=list)  # earlier hand-ins' `identity`
+    sightings: list[Sighting] = field(default_factory=list)  # none from format 1
+    outdated_time: str = ""  # from format 1: the roster's, for work that this replaced
 
     @property
-    def identity(self) -> str:
-        return f"{self.time} {self.file} {self.digest or self.problem}"
+    def id(self) -> str:
+        content = self.problem or f"{self.file} {self.digest}"
+        return "v" + digest(f"{self.is_from_lms} {self.time} {content}")[:7]
 
     @property
     def is_from_lms(self) -> bool:
         return self.source not in ("file", "folder")
 
-    def take_details_of(self, earlier: "Handin") -> None:
-        """A file put in by hand has no name or time; those that the LMS gave stand."""
-        if not self.is_from_lms:
-            self.source, self.name = earlier.source, earlier.name
-            self.late, self.time = earlier.late, earlier.time
+    @property
+    def batches(self) -> set[str]:
+        return {sighting.batch for sighting in self.sightings}
+
+    def seen_again(self, again: "Handin") -> "Handin":
+        """What two downloads say of one version, whichever of them came first."""
+        both = [self, again] if self.sightings else [again]
+        flags = {handin.late for handin in both if handin.late is not None}
+        return replace(
+            again,
+            student=min(self.student, again.student),
+            name=max(self.name, again.name),
+            late=min(flags, default=None),  # Canvas lifts its flag after an extension
+            number=max(self.number, again.number),
+            saved=min(handin.saved for handin in both),
+            notes=max(handin.notes for handin in both),
+            review=sorted({doubt for handin in both for doubt in handin.review}),
+            beside=sorted({*self.beside, *again.beside}),
+            sightings=sorted({*self.sightings, *again.sightings}),
+            outdated_time=self.outdated_time,
+        )
+
+    @classmethod
+    def from_json(cls, saved: dict[str, Any]) -> "Handin":
+        return cls(**saved | {"sightings": [Sighting(*s) for s in saved["sightings"]]})
 
 
 @dataclass

@@ -1,8 +1,8 @@
-"""Read a class list: a plain one, a Canvas gradebook or a Moodle grading worksheet."""
+"""Read a class list: a plain one, or Canvas's, Moodle's or Brightspace's own sheet."""
 
 import re
-from dataclasses import dataclass, field
-from datetime import datetime
+from collections.abc import Iterable
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from kernelkit_course.errors import CourseError
@@ -11,70 +11,117 @@ from kernelkit_course.grading.tables import Table, heading, number, read_table
 
 # Headings, the most trusted first.
 IDS = (
-    *("id", "studentid", "userid", "username", "login", "netid", "sid", "idnumber"),
-    *("studentnumber", "sisuserid", "sisloginid", "student", "email", "emailaddress"),
+    *("id", "studentid", "canvasuserid", "orgdefinedid", "userid", "username", "login"),
+    *("loginid", "netid", "sid", "idnumber", "studentnumber", "sisuserid"),
+    *("sisloginid", "student", "email", "emailaddress"),
 )
+NUMBERS = ("studentnumber", "idnumber", "sisuserid", "orgdefinedid", "studentid", "sid")
 NAMES = ("name", "fullname", "studentname", "student")
-SUBMITTED = ("submitted", "submittedat", "timestamp", "lastmodifiedsubmission")
-DUE = ("due", "duedate", "extension", "extensionduedate")
+TEAMS = ("team", "teamname", "groupname", "group", "gruppe", "groupe", "grupo", "groep")
+SUBMITTED = (
+    *("submitted", "submittedat", "submittedon", "submissiontime", "submissiondate"),
+    *("timestamp", "handedin", "lastmodifiedsubmission"),
+)
+DUE = re.compile(r"^due|due(date)?$|deadline|exten(sion|ded)")
+STATUS = ("status", "statut", "estado", "stato")
+
 # A long word with a capital, or one in another script; unlike "student01" or "S1234".
 PARTICIPANT = re.compile(r"\s*([A-Z]\D{7,30}?|[^\x00-\x7f]\D{0,30}?) ?([1-9]\d*)\s*")
+# Moodle's status, in any language: "Draft (not submitted) - Extension until: DATE".
+DRAFT = re.compile(r"[^-]*[(（]")
+EXTENSION = re.compile(r"[:：] ?(.*\d{4}.*?)( - .*)?$")
+DATE = re.compile(r"\d{4}-\d\d-\d\d|\d\d?[./]\d\d?[./]\d\d|\d\d:\d\d")
+FOOTER = re.compile(r"(total|count|sum|average|mean)\W*\d*|(#|//) .*", re.IGNORECASE)
 CANVAS_TEST_STUDENT = ("studenttest", "teststudent")
 
 
 @dataclass
 class Person:
+    """What the rosters say of one student. The lists gather what each of them says."""
+
     id: str
     name: str = ""
     aliases: list[str] = field(default_factory=list)  # logins and addresses
-    submitted: str = ""
-    due: str = ""  # an extension
-    row: int = 0
+    kind: str = "plain"  # or the LMS whose id this is
+    email: str = ""
+    number: str = ""  # the institution's
+    teams: list[str] = field(default_factory=list)
+    submitted: list[str] = field(default_factory=list)
+    due: list[str] = field(default_factory=list)  # extensions
+    unread_due: list[str] = field(default_factory=list)  # as written
+    states: list[str] = field(default_factory=list)  # "TIME draft", "TIME submitted"
 
-    def times(self, day_first: bool | None) -> tuple[datetime | None, datetime | None]:
-        """When they handed in, and their own deadline."""
-        where = f"The roster's row for {self.id}"
-        submitted, due = (
-            parse_time(text, where, day_first) if text else None
-            for text in (self.submitted, self.due)
-        )
-        return submitted, due
+    @property
+    def is_draft(self) -> bool:
+        return max(self.states, default="").endswith("draft")
 
 
 @dataclass
 class Roster:
-    kind: str = "plain"  # or "canvas" or "moodle"
+    kind: str = "plain"  # or "canvas", "moodle" or "brightspace"
     people: list[Person] = field(default_factory=list)
-    day_first: bool | None = None  # in its dates, if one of them tells
+    anonymous: str = ""  # what Moodle calls everyone when names are hidden
 
 
-def read_roster(path: Path) -> tuple[Roster, Table]:
-    """The people in a CSV file, and its table."""
+@dataclass
+class RosterFile:
+    table: Table
+    roster: Roster
+    rows: dict[str, int] = field(default_factory=dict)  # in the table, by id
+    strays: list[int] = field(default_factory=list)  # rows that are not of the list
+    bad_dates: list[str] = field(default_factory=list)  # a message for each
+
+    def remarks(self) -> list[str]:
+        """What was passed over, in case it should not have been."""
+        table = self.table
+        lines = [f"line {table.lines[row]} is no student" for row in self.strays]
+        used = [table.column(*SUBMITTED), *_due_columns(table)]
+        lines += [
+            f"the dates under '{title}' are not used. If they should be, head the "
+            "column 'submitted' or 'due'"
+            for column, title in enumerate(table.header)
+            if self.roster.kind == "plain" and column not in used
+            if any(DATE.search(row[column]) for row in table.rows)
+        ]
+        return [f"In {table.path}, {line}." for line in lines]
+
+
+def read_roster(path: Path) -> RosterFile:
+    """The people in a CSV file, and where in it they are."""
     table = read_table(path, _is_header)
     if table is None:
         raise CourseError(
             f"{path} has no header that names the students. It needs a column called "
-            "id, student, username or email; or give Canvas's or Moodle's own CSV."
+            "id, student, username or email; or give your LMS's own CSV."
         )
-    kind = "plain"
-    if _is_moodle(table.header, table.rows):
-        kind = "moodle"
-    elif _is_canvas(table):
-        kind = "canvas"
+    file = RosterFile(table, Roster(_kind(table)))
     people: dict[str, Person] = {}
-    for row in range(len(table.rows)):
-        person = _person(table, row, kind)
-        if person is not None:
+    dated = [table.column(*SUBMITTED), *_due_columns(table)]
+    day_first = day_comes_first(
+        row[column].strip()
+        for row in table.rows
+        for column in dated
+        if column is not None
+    )
+    has_spaced_ids = (
+        sum(" " in row[0].strip() for row in table.rows) > len(table.rows) / 2
+    )
+    for row, cells in enumerate(table.rows):
+        if _is_stray(cells, table, has_spaced_ids):
+            file.strays.append(row)
+        elif person := _person(file, row, day_first):
             first = people.setdefault(same_id(person.id), person)
-            if vars(first) | {"row": row} != vars(person):
+            file.rows.setdefault(first.id, row)
+            if first != person:
                 raise CourseError(
-                    f"{path}: lines {table.lines[first.row]} and {table.lines[row]} "
-                    f"both have the id '{person.id}', and differ. Keep one of them."
+                    f"{path}: lines {table.lines[file.rows[first.id]]} and "
+                    f"{table.lines[row]} both have the id '{person.id}', and differ. "
+                    "Keep one of them."
                 )
     if not people:
         raise CourseError(f"{path} has a header, but no students.")
-    dates = [text for p in people.values() for text in (p.submitted, p.due)]
-    return Roster(kind, list(people.values()), day_comes_first(dates)), table
+    file.roster.people = list(people.values())
+    return file
 
 
 def same_id(text: str) -> str:
@@ -88,6 +135,7 @@ def same_id(text: str) -> str:
 
 def moodle_maximum_column(header: list[str], rows: list[list[str]]) -> int | None:
     """In any language, "Maximum grade" is the last column of one number repeated."""
+    rows = [row for row in rows if any(row[1:])]
     for column in reversed(range(2, len(header))):
         values = {number(row[column]) if column < len(row) else None for row in rows}
         if len(values) == 1 and None not in values:
@@ -99,13 +147,13 @@ def _is_header(row: list[str], rows: list[list[str]]) -> bool:
     return any(heading(cell) in IDS for cell in row) or _is_moodle(row, rows)
 
 
-def _is_canvas(table: Table) -> bool:
-    headings = {
-        heading(cell) for row in [table.header, *table.rows[:3]] for cell in row
-    }
-    return {"id", "section"} <= headings and bool(
-        {"sisloginid", "pointspossible"} & headings
-    )
+def _kind(table: Table) -> str:
+    if _is_moodle(table.header, table.rows):
+        return "moodle"
+    top = {heading(cell) for row in [table.header, *table.rows[:3]] for cell in row}
+    if {"id", "section"} <= top and {"sisloginid", "pointspossible"} & top:
+        return "canvas"
+    return "brightspace" if "endoflineindicator" in top else "plain"
 
 
 def _is_moodle(header: list[str], rows: list[list[str]]) -> bool:
@@ -114,30 +162,85 @@ def _is_moodle(header: list[str], rows: list[list[str]]) -> bool:
         return False
     if {"identifier", "grade"} <= set(map(heading, header)):
         return True
-    starts = [PARTICIPANT.fullmatch(row[0]) for row in rows]
+    starts = [PARTICIPANT.fullmatch(row[0]) for row in rows if any(row[1:])]
     if PARTICIPANT.fullmatch(header[0]) or not all(starts):
         return False
     return moodle_maximum_column(header, rows) is not None
 
 
-def _person(table: Table, row: int, kind: str) -> Person | None:
+def _is_stray(cells: list[str], table: Table, has_spaced_ids: bool) -> bool:
+    """A total, a remark on a line of its own, or the header of a second list."""
+    first, *rest = (cell.strip() for cell in cells)
+    is_remark = " " in first and not any(rest) and not has_spaced_ids
+    is_total = FOOTER.fullmatch(first) and not re.search(r"[^\W\d]{2}", "".join(rest))
+    is_header = list(map(heading, cells)) == list(map(heading, table.header))
+    return bool(is_remark or is_total or is_header)
+
+
+def _due_columns(table: Table) -> list[int]:
+    headings = list(map(heading, table.header))
+    return [
+        column
+        for column, title in enumerate(headings)
+        if DUE.search(title) and not re.search(r"reason|note|grade|\d", title)
+    ]
+
+
+def _person(file: RosterFile, row: int, day_first: bool | None) -> Person | None:
+    table, kind = file.table, file.roster.kind
     cells = [" ".join(cell.split()) for cell in table.rows[row]]
+    if kind == "brightspace":
+        cells = [cell.removeprefix("#") for cell in cells]
     where = f"{table.path}, line {table.lines[row]}"
 
     def cell(*names: str) -> str:
         column = table.column(*names)
         return "" if column is None else cells[column]
 
-    id_ = cell(*IDS)
+    def dates(texts: Iterable[str], unread: list[str]) -> list[str]:
+        found = []
+        for text in filter(None, (text.lstrip("-–") for text in texts)):
+            try:
+                found.append(parse_time(text, where, day_first).isoformat())
+            except CourseError as error:
+                unread.append(text)
+                if text not in status:  # Moodle's own words are not the user's to mend
+                    file.bad_dates.append(str(error))
+        return found
+
+    id_, status = cell(*IDS), ""
     name = f"{cell('firstname', 'givenname')} {cell('lastname', 'surname')}".strip()
     name = name or (cell(*NAMES) if table.column(*NAMES) != table.column(*IDS) else "")
-    if cells == [" ".join(cell.split()) for cell in table.header]:
-        return None  # two lists, pasted together
     if kind == "moodle":
         participant = PARTICIPANT.fullmatch(cell("identifier") or cells[0])
-        id_, name = participant[2] if participant else "", name or cells[1]
+        file.roster.anonymous, id_ = participant.groups() if participant else ("", "")
+        is_hidden = heading(table.header[1]) in STATUS
+        name, status = name or ("" if is_hidden else cells[1]), cell(*STATUS)
+    if kind == "brightspace":
+        id_ = id_ or cell("username")
     if kind == "canvas" and (not id_ or heading(name) in CANVAS_TEST_STUDENT):
         return None  # "Points Possible" and the like
+    _check_id(id_, where)
+
+    addresses = [text for text in cells if re.fullmatch(r"[^@\s]+@[^@\s]+", text)]
+    aliases = {cell(name) for name in IDS} | set(addresses)
+    aliases |= {address.split("@")[0] for address in addresses}
+    person = Person(id_, name, sorted(aliases - {"", id_, name}), kind)
+    person.email = cell("email", "emailaddress") or min(addresses, default="")
+    person.number = cell(*NUMBERS)
+    person.teams = [cell(*TEAMS)] if heading(cell(*TEAMS)) else []
+    person.submitted = dates([cell(*SUBMITTED)], [])
+    deadlines = [cells[column] for column in _due_columns(table)]
+    if extension := EXTENSION.search(status):
+        deadlines = [extension[1]]
+    person.due = sorted(dates(deadlines, person.unread_due))[-1:]
+    state = "draft" if DRAFT.match(status) else "submitted"
+    return replace(
+        person, states=[f"{''.join(person.submitted)} {state}"] * bool(status)
+    )
+
+
+def _check_id(id_: str, where: str) -> None:
     if not id_:
         raise CourseError(f"{where} has no id. Add it, or delete the line.")
     if re.fullmatch(r"\d[.,]\d+E\+\d+|\d{1,3}([,. ']\d{3})+", id_, re.IGNORECASE):
@@ -145,9 +248,3 @@ def _person(table: Table, row: int, kind: str) -> Person | None:
             f"{where}: a spreadsheet has turned an id into the number '{id_}'. "
             "Export the list again, or format that column as text."
         )
-    addresses = [text for text in cells if re.fullmatch(r"[^@\s]+@[^@\s]+", text)]
-    aliases = {cell(name) for name in IDS} | set(addresses)
-    aliases |= {address.split("@")[0] for address in addresses}
-    aliases -= {"", id_, name}
-    submitted, due = (cell(*names).lstrip("-–") for names in (SUBMITTED, DUE))
-    return Person(id_, name, sorted(aliases), submitted, due, row)

@@ -5,7 +5,6 @@ import os
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor, as_completed
 from importlib.metadata import version
-from itertools import chain
 
 import psutil
 from tqdm import tqdm
@@ -18,15 +17,14 @@ from kernelkit_course.engine import (
     WrongHomework,
     read_notebook,
 )
+from kernelkit_course.engine.rebuild import FOREIGN
 from kernelkit_course.errors import CourseError
 from kernelkit_course.feedback.display import safe_copy
-from kernelkit_course.grading.downloads import Download, Upload
-from kernelkit_course.grading.export import withdraw
-from kernelkit_course.grading.folder import Folder, digest, key
-from kernelkit_course.grading.matching import Matcher
-from kernelkit_course.grading.records import Handin, Outcome
-from kernelkit_course.grading.roster import Roster
-from kernelkit_course.grading.versions import choose
+from kernelkit_course.grading.folder import Folder, write
+from kernelkit_course.grading.ownership import works
+from kernelkit_course.grading.records import Handin, Outcome, digest
+from kernelkit_course.grading.roster import RosterFile
+from kernelkit_course.grading.versions import Found
 
 BYTES_A_WORKER = 2.5e9  # an answer at its memory limit, with its judge
 MAX_WORKERS = 8
@@ -43,16 +41,23 @@ def default_workers() -> int:
     return max(1, min(cores, room, MAX_WORKERS))
 
 
-def check_policy(folder: Folder, download: Download) -> None:
-    """Refuse a deadline or a penalty that could apply to nobody."""
-    settings = folder.settings
-    uploads: list[Upload | Handin] = [*chain(*download.students), *folder.handins()]
-    people = settings.roster.people if settings.roster else []
-    has_times = any(u.time for u in uploads) or any(p.submitted for p in people)
-    has_flags = any(upload.late is not None for upload in uploads)
-    policy = settings.policy
-    for person in people:
-        settings.times(person)  # a date that cannot be read stops us now, not later
+def check_inputs(folder: Folder, found: list[Found], roster: RosterFile | None) -> None:
+    """Refuse, before it enters the record, what can only be a mistake."""
+    policy, record = folder.settings.policy, folder.record()
+    if roster and roster.bad_dates and (policy.due or policy.penalty):
+        raise CourseError(roster.bad_dates[0])
+    handins = [handin for versions in found for handin, _ in versions]
+    foreign = [h.resemblance < FOREIGN for h in handins if not h.problem]
+    if record and sum(foreign) > max(len(foreign) / 2, 2):
+        raise CourseError(
+            f"Most of these notebooks are not {folder.settings.homework}, so none was "
+            "taken. Is this the download of another homework?"
+        )
+    handins += [handin for versions in record.values() for handin in versions]
+    rosters = folder.rosters() + ([roster.roster] if roster else [])
+    people = [person for roster in rosters for person in roster.people]
+    has_times = any(h.time for h in handins) or any(p.submitted for p in people)
+    has_flags = any(handin.late is not None for handin in handins)
     if policy.penalty and not (has_times or has_flags):
         raise CourseError(
             "Nothing says when the work was handed in, so --late-penalty cannot be "
@@ -62,46 +67,28 @@ def check_policy(folder: Folder, download: Download) -> None:
         raise CourseError("--late-penalty needs a deadline: add --due.")
 
 
-def collect(
-    download: Download,
-    assignment: Assignment,
-    folder: Folder,
-    earlier_roster: Roster | None,
-) -> list[str]:
-    """Store each student's notebook. Those from an earlier download are kept."""
-    matcher = Matcher(earlier_roster or Roster())
-    remarks = withdraw(folder)  # if this run is killed, no old grade must look current
-    folder.save_settings()
-    before = {key(handin.student): handin for handin in folder.handins()}
-    for uploads in download.students:
-        handin, notebook = choose(uploads, assignment)
-        handin.download = download.name
-        if earlier := before.pop(key(handin.student), None):
-            handin.outdated_time = earlier.outdated_time
-            if handin.is_from_lms and handin.identity != earlier.identity:
-                person = matcher.find(handin.student, handin.name, handin.source)
-                handin.outdated_time = person.submitted if person else ""
-            handin.take_details_of(earlier)
-            if (
-                handin.identity in earlier.replaces
-                and download.name != earlier.download
-            ):
-                continue  # grading the first download again must not undo a repair
-            seen = {*earlier.replaces, earlier.identity}
-            handin.replaces = sorted(seen - {handin.identity})
-        folder.save_handin(handin, notebook)
-    for handin in before.values():
-        if handin.download == download.name:
-            handin.in_last_download = False
-            folder.save_handin(handin)
-    return remarks
+def collect(found: list[Found], folder: Folder) -> list[Handin]:
+    """Enter a download in the record. Returns the versions that are new to it."""
+    new = []
+    for versions in found:
+        for handin, file in versions:
+            if handin.digest and not folder.submitted(handin).exists():
+                notebook = file.read()
+                if digest(notebook) != handin.digest:
+                    raise CourseError(f"{file.path} changed just now. Run this again.")
+                write(folder.submitted(handin), notebook)
+        new += folder.add_handins([handin for handin, _ in versions])
+    return new
 
 
 def waiting(folder: Folder, everyone: bool = False) -> list[Handin]:
-    """The notebooks that are new, or changed, or whose tests have changed."""
+    """The notebooks that count or may count, and have no result on today's tests."""
+    homework = folder.settings.homework
+    choices = [work.choice(homework) for work in works(folder) if work.handins]
+    wanted = {folder.autograded(h): h for c in choices for h in [c.handin, *c.rivals]}
     return [
         handin
-        for handin in folder.handins()
+        for handin in wanted.values()
         if not handin.problem
         if everyone or (outcome := folder.outcome(handin)) is None or outcome.try_again
     ]
@@ -120,7 +107,7 @@ def grade_all(
         outcome = Outcome(handin.digest, folder.settings.fingerprint)
         shown = None
         try:
-            result = grader.grade(read_notebook(folder.submitted(handin.student)))
+            result = grader.grade(read_notebook(folder.submitted(handin)))
             shown = safe_copy(result.notebook, assignment)
             _fill(outcome, result, shown, assignment)
         except WrongHomework as error:
@@ -132,7 +119,7 @@ def grade_all(
             outcome.try_again = True
         key_passes.result()
         if not stopping:
-            folder.save_outcome(handin.student, outcome, shown)
+            folder.save_outcome(handin, outcome, shown)
 
     stopping = False
     with (

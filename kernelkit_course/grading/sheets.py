@@ -1,16 +1,30 @@
-"""Write final scores into the instructor's own Canvas gradebook or Moodle worksheet."""
+"""Write final scores into the instructor's own Canvas, Moodle or Brightspace sheet."""
 
 import re
+from collections import defaultdict
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from kernelkit_course.errors import CourseError
-from kernelkit_course.grading.matching import Matcher
-from kernelkit_course.grading.roster import moodle_maximum_column, read_roster
+from kernelkit_course.grading.matching import Matcher, could_be
+from kernelkit_course.grading.roster import (
+    NAMES,
+    Person,
+    moodle_maximum_column,
+    read_roster,
+)
 from kernelkit_course.grading.standings import Standing
-from kernelkit_course.grading.tables import Table, as_csv, heading, number, points
+from kernelkit_course.grading.tables import (
+    Table,
+    heading,
+    inert,
+    number,
+    points,
+    verbatim_csv,
+)
 
 CANVAS_ASSIGNMENT = re.compile(r"(.*)\(\d+\)\s*")
+BRIGHTSPACE_ITEM = re.compile(r"(.*) Points Grade\s*(<.*>)?\s*", re.IGNORECASE)
 
 
 @dataclass
@@ -31,52 +45,65 @@ def fill_sheet(
     rescale: bool = False,
 ) -> FilledSheet:
     """Fill one column. A student whose score is not final keeps the cell they had."""
-    roster, table = read_roster(path)
-    if roster.kind == "plain":
+    file = read_roster(path)
+    table, kind = file.table, file.roster.kind
+    if kind == "plain":
         raise CourseError(
-            f"{path} is neither a Canvas gradebook (Student, ID, Section, ...) nor a "
-            "Moodle grading worksheet (Identifier, Grade, ...). grades.csv has the "
-            "scores for any other system."
+            f"{path} is not a Canvas gradebook (Student, ID, Section, ...), a Moodle "
+            "grading worksheet (Identifier, Grade, ...) or a Brightspace export (..., "
+            "End-of-Line Indicator). grades.csv has the scores for any other system."
         )
-    if roster.kind == "canvas":
-        place, out_of = _canvas_column(table, homework, column)
-    else:
-        place, out_of = _moodle_column(table, column)
+    find = {"canvas": _canvas, "moodle": _moodle, "brightspace": _brightspace}[kind]
+    place, out_of = find(table, homework, column)
     scale = _scale(out_of, max_score, table.header[place], rescale)
     decimal_comma = "," in out_of or (table.separator == ";" and "." not in out_of)
 
-    sheet = FilledSheet(roster.kind, table.header[place].strip())
-    for standing, person in _pairs(standings, Matcher(roster), sheet.remarks):
-        row, score = table.rows[person.row], standing.final_score
+    sheet = FilledSheet(kind, table.header[place].strip())
+    matcher = Matcher([file.roster], homework)
+    for standing, person in _pairs(standings, matcher, sheet.remarks):
+        row, score = table.rows[file.rows[person.id]], standing.final_score
         before = row[place].strip()
-        if score is None:
-            sheet.remarks.append(f"{standing.label}: not filled in ({standing.state})")
+        after = "" if score is None else points(score * scale)
+        if standing.status == "excused" and kind == "canvas":
+            after = "EX"
         elif before.upper() == "EX":
             sheet.remarks.append(f"{standing.label}: not filled in (excused)")
-        else:
-            after = points(score * scale)
-            row[place] = after.replace(".", ",") if decimal_comma else after
-            sheet.filled[person.id] = standing
-            if before not in ("", "-") and number(before) != number(after):
-                sheet.remarks.append(f"{standing.label}: {before} replaced by {after}")
-    # Moodle reads commas; Canvas reads semicolons too, where decimals have commas.
-    semicolons = roster.kind == "canvas" and table.separator == ";"
-    sheet.text = as_csv([table.header, *table.rows], ";" if semicolons else ",")
+            continue
+        if not after:
+            sheet.remarks.append(f"{standing.label}: not filled in ({standing.state})")
+            continue
+        if kind == "moodle" and float(after) > round(max_score * scale, 2):
+            sheet.remarks.append(f"{standing.label}: {after} cut to Moodle's maximum")
+            after = points(max_score * scale)  # it would skip the row without a word
+        row[place] = after.replace(".", ",") if decimal_comma else after
+        sheet.filled[person.id] = standing
+        if before.upper() not in ("", "-", after) and number(before) != number(after):
+            sheet.remarks.append(f"{standing.label}: {before} replaced by {after}")
+
+    rows = [row for i, row in enumerate(table.rows) if i not in file.strays]
+    # Students choose their names, and no importer stores them; it does store comments.
+    names = {table.column(title) for title in (*NAMES, "firstname", "lastname")}
+    names |= {1} if kind == "moodle" and names == {None} else set()
+    rows = [[inert(c) if i in names else c for i, c in enumerate(row)] for row in rows]
+    # Canvas reads semicolons too, where decimals have commas.
+    separator = ";" if kind == "canvas" and table.separator == ";" else ","
+    sheet.text = verbatim_csv([table.header, *rows], separator)
     return sheet
 
 
-def _pairs(standings: list[Standing], matcher: Matcher, remarks: list[str]) -> list:
-    """Each submission with its row of the sheet, if it alone belongs there."""
-    claims: dict[int, list] = {}
-    handed_in = [standing for standing in standings if standing.handin is not None]
-    for standing in handed_in:
-        assert standing.handin is not None
-        person = matcher.find(standing.student, standing.name, standing.handin.source)
-        if person is None:
+def _pairs(
+    standings: list[Standing], matcher: Matcher, remarks: list[str]
+) -> list[tuple[Standing, Person]]:
+    """Each standing with its people in the sheet, if it alone belongs there."""
+    claims = defaultdict(list)
+    present = [standing for standing in standings if standing.status != "missing"]
+    for standing in present:
+        people = _people(standing, matcher)
+        if not people:
             remarks.append(f"{standing.label}: not in the sheet")
-        else:
-            claims.setdefault(person.row, []).append((standing, person))
-    if handed_in and not claims:
+        for person in people:
+            claims[person.id].append((standing, person))
+    if present and not claims:
         raise CourseError(
             "Nobody who handed in is in this sheet. Is it from the same course, and "
             "for Moodle from the same assignment, as the download?"
@@ -85,16 +112,34 @@ def _pairs(standings: list[Standing], matcher: Matcher, remarks: list[str]) -> l
         if len(rivals) > 1:
             labels = " and ".join(standing.label for standing, _ in rivals)
             remarks.append(f"{labels}: not filled in (both match one row)")
-    if absent := len(matcher.by_id) - len(claims):
+    if absent := len(matcher.people) - len(claims):
         remarks.append(f"{absent} in the sheet handed nothing in: left as they were")
     return [rivals[0] for rivals in claims.values() if len(rivals) == 1]
 
 
-def _canvas_column(table: Table, homework: str, wanted: str | None) -> tuple[int, str]:
+def _people(standing: Standing, matcher: Matcher) -> list[Person]:
+    handin, person = standing.handin, standing.person
+    if handin and not standing.team and (team := matcher.team_named(handin)):
+        return matcher.teams[team]  # graded without a roster that has the teams
+    found = None
+    if handin and handin.student == standing.student and not standing.team:
+        found = matcher.owner(handin)
+    if person and not (
+        found and handin and handin.source == found.kind != "brightspace"
+    ):
+        found = matcher.same_person(person) or found
+    # Moodle numbers the participants anew for each assignment.
+    if found and person and found.kind == "moodle" and not could_be(found, person.name):
+        return []
+    return [found] if found else []
+
+
+def _titled(table: Table, form: re.Pattern, homework: str, wanted: str | None) -> int:
+    """The one column of that form whose title is the homework's."""
     titles = {
         place: match[1]
         for place, cell in enumerate(table.header)
-        if (match := CANVAS_ASSIGNMENT.fullmatch(cell))
+        if (match := form.fullmatch(cell))
     }
     found = [
         place
@@ -110,12 +155,28 @@ def _canvas_column(table: Table, homework: str, wanted: str | None) -> tuple[int
             f"Cannot tell which column of {table.path} is for {wanted or homework}. "
             f"Choose one with --column. Its assignments are: {choices}."
         )
-    ids = table.column("id") or 0
+    return found[0]
+
+
+def _canvas(table: Table, homework: str, wanted: str | None) -> tuple[int, str]:
+    """The column to fill, and its maximum as written."""
+    place, ids = _titled(table, CANVAS_ASSIGNMENT, homework, wanted), table.column("id")
     for row in table.rows:
-        if not row[ids].strip() and number(row[found[0]]) is not None:
-            return found[0], row[found[0]]
+        if not row[ids or 0].strip() and number(row[place]) is not None:
+            return place, row[place]
     raise CourseError(
         f"{table.path} gives no 'Points Possible' for that column. Export it again."
+    )
+
+
+def _brightspace(table: Table, homework: str, wanted: str | None) -> tuple[int, str]:
+    place = _titled(table, BRIGHTSPACE_ITEM, homework, wanted)
+    if maximum := re.search(
+        r"MaxPoints: ?([\d.,]+)", table.header[place], re.IGNORECASE
+    ):
+        return place, maximum[1]
+    raise CourseError(
+        f"{table.path} gives no 'MaxPoints' for that column. Export it again."
     )
 
 
@@ -128,7 +189,7 @@ def _names_homework(title: str, homework: str) -> bool:
     ]
 
 
-def _moodle_column(table: Table, wanted: str | None) -> tuple[int, str]:
+def _moodle(table: Table, homework: str, wanted: str | None) -> tuple[int, str]:
     maximum = table.column("maximumgrade")
     maximum = maximum or moodle_maximum_column(table.header, table.rows)
     if maximum is None:

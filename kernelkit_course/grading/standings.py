@@ -1,20 +1,43 @@
 """Where each student stands: results, hand marks, the roster and lateness together."""
 
-from collections import Counter
-from dataclasses import dataclass, field
-from datetime import datetime
+from dataclasses import dataclass, field, replace
+from datetime import tzinfo
 
 from kernelkit_course.errors import CourseError
+from kernelkit_course.grading.decisions import Decision, decide
 from kernelkit_course.grading.folder import Folder, key
 from kernelkit_course.grading.gradebook import Gradebook, Marks
-from kernelkit_course.grading.matching import Matcher
+from kernelkit_course.grading.ownership import Member, Work, works
+from kernelkit_course.grading.precedence import describe
 from kernelkit_course.grading.records import Handin, Item, Outcome, Settings
 from kernelkit_course.grading.roster import Person
 from kernelkit_course.grading.tables import points
+from kernelkit_course.grading.timing import lateness, times_in
+
+
+@dataclass
+class Version:
+    """One of the things that a student has handed in."""
+
+    handin: Handin
+    auto_score: float | None  # None if it is unreadable, or superseded and not run
+    counts: bool = False
+
+    @property
+    def id(self) -> str:
+        return self.handin.id
+
+    @property
+    def label(self) -> str:
+        downloads = sorted({seen.download for seen in self.handin.sightings})
+        name = describe(self.handin) or self.handin.problem
+        return f"{name}, in {' and '.join(downloads)}" if downloads else name
 
 
 @dataclass
 class Standing:
+    """One student's. The members of a team share its hand-in and its marks."""
+
     student: str
     name: str
     status: str = "missing"
@@ -26,6 +49,19 @@ class Standing:
     notes: list[str] = field(default_factory=list)  # that the student may read too
     doubts: list[str] = field(default_factory=list)  # why a person should look
     asides: list[str] = field(default_factory=list)  # for the instructor alone
+    person: Person | None = None  # on the rosters
+    team: str = ""
+    versions: list[Version] = field(default_factory=list)
+    decisions: list[Decision] = field(default_factory=list)
+    score_by_hand: float | None = None
+
+    @property
+    def email(self) -> str:
+        return self.person.email if self.person else ""
+
+    @property
+    def number(self) -> str:
+        return self.person.number if self.person else ""
 
     @property
     def label(self) -> str:
@@ -37,11 +73,14 @@ class Standing:
 
     @property
     def awaits_marking(self) -> bool:
-        return None in self.marks.scores.values()
+        is_decided = self.status == "excused" or self.score_by_hand is not None
+        return not is_decided and None in self.marks.scores.values()
 
     @property
     def score(self) -> float | None:
-        if self.outcome is None or self.awaits_marking:
+        if self.score_by_hand is not None:
+            return self.score_by_hand
+        if self.outcome is None or self.awaits_marking or self.status == "excused":
             return None
         return max(sum(filter(None, self.marks.scores.values())) - self.penalty, 0)
 
@@ -61,57 +100,100 @@ class Standing:
 
 def standings(folder: Folder) -> list[Standing]:
     """One for each student, in order of id. Brings the gradebook up to date."""
-    settings, handins = folder.settings, folder.handins()
-    people: list[Person | None] = [None] * len(handins)
-    if settings.roster:
-        matcher = Matcher(settings.roster)
-        people = [matcher.find(h.student, h.name, h.source) for h in handins]
-    claims = Counter(person.id for person in people if person)
-
+    settings, pieces = folder.settings, works(folder)
+    zones = settings.policy.zones([time for work in pieces for time in times_in(work)])
+    folder.check_gradebook()
     found = []
     with Gradebook(folder.root / "gradebook.db", settings) as gradebook:
-        for handin, person in zip(handins, people, strict=True):
-            name = (person.name if person else "") or handin.name
-            standing = Standing(handin.student, name, handin=handin)
-            standing.notes, standing.doubts = [*handin.notes], [*handin.review]
-            if settings.roster and person is None:
-                standing.doubts.append("not on the roster")
-            if person and claims[person.id] > 1:
-                standing.doubts.append(f"another submission also matches {person.id}")
-            if not handin.in_last_download:
-                standing.asides.append("kept from an earlier download")
-            _add_lateness(standing, handin, person or Person(""), settings)
-            _add_scores(standing, handin, folder, gradebook)
-            found.append(standing)
-    everyone = settings.roster.people if settings.roster else []
-    found += [Standing(p.id, p.name) for p in everyone if p.id not in claims]
-    return sorted(found, key=lambda standing: (key(standing.student), standing.status))
+        for work in pieces:
+            shared = Standing("", "")
+            if work.handins:
+                shared = _of_work(work, folder, gradebook, zones)
+            found += [_of_member(shared, member, work) for member in work.members]
+    return sorted(found, key=lambda standing: key(standing.student))
+
+
+def choose_version(
+    folder: Folder, standing: Standing, version: Version, reason: str
+) -> None:
+    """Make this version count. If another comes in later, the question is reopened."""
+    if version.auto_score is None:
+        raise CourseError(
+            version.handin.problem
+            or f"{version.id} has no score. To have it graded, choose it in "
+            "decisions.csv and run `kernelkit grade` again."
+        )
+    value = f"{version.id} of {len(standing.versions)}"
+    decide(folder, standing.student, "version", value, reason)
+
+
+def _of_work(
+    work: Work, folder: Folder, gradebook: Gradebook, zones: list[tzinfo]
+) -> Standing:
+    scores = {
+        handin.digest: sum(verdict.points for verdict in outcome.verdicts)
+        for handin in work.handins
+        if (outcome := folder.outcome(handin)) and not outcome.problem
+    }
+    choice = work.choice(folder.settings.homework, scores)
+    handin = choice.handin
+    name = work.team or next((p.name for p in work.people), "") or handin.name
+    standing = Standing(handin.student, name, handin=handin, team=work.team)
+    standing.notes, standing.asides = [*choice.notes], [*work.asides]
+    standing.doubts = choice.doubts + work.doubts
+    standing.versions = [
+        Version(h, scores.get(h.digest), h.id == choice.id) for h in work.handins
+    ]
+    if any(person.is_draft for person in work.people):
+        standing.doubts.append("Moodle has this as a draft that was not submitted")
+    if "score" in work.decisions and handin.digest in scores:
+        standing.doubts.append(
+            f"decisions.csv gives a score, but {describe(handin)} ({choice.id}) "
+            "could be graded: delete that line unless it is to stand"
+        )
+    _add_lateness(standing, work, handin, folder.settings, zones)
+    _add_scores(standing, handin, folder, gradebook)
+    return standing
+
+
+def _of_member(shared: Standing, member: Member, work: Work) -> Standing:
+    person, own = member.person, member.decisions
+    name = (person.name if person else "") or ("" if work.team else shared.name)
+    standing = replace(shared, student=member.student, name=name, person=person)
+    personal = ("score", "excuse", "leave out")
+    common = {k: d for k, d in work.decisions.items() if k not in personal}
+    standing.decisions = list((own | common).values())
+    standing.asides = shared.asides + [f"decided: {d}" for d in standing.decisions]
+    standing.notes = [f"the work of {work.team}"] * bool(work.team) + shared.notes
+    if "excuse" in own:
+        standing.status, standing.doubts = "excused", []
+    elif "score" in own:
+        standing.score_by_hand, standing.penalty = float(own["score"].value), 0
+        standing.notes.append("the score was given by hand")
+        if standing.outcome is None:
+            standing.asides += standing.doubts[:1]
+            standing.status, standing.doubts = "graded", []
+    return standing
 
 
 def _add_lateness(
-    standing: Standing, handin: Handin, person: Person, settings: Settings
+    standing: Standing,
+    work: Work,
+    handin: Handin,
+    settings: Settings,
+    zones: list[tzinfo],
 ) -> None:
     policy = settings.policy
-    submitted, own_due = settings.times(person)
-    is_outdated = bool(submitted) and person.submitted == handin.outdated_time
-    if is_outdated:
-        submitted = None
-    if submitted is None and handin.time:
-        submitted = datetime.fromisoformat(handin.time)
-    lateness = policy.judge(submitted, own_due, handin.late)
-    standing.late = lateness.late
-    if lateness.days:
-        standing.penalty = policy.deduction(lateness.days, settings.max_score)
-        note = f"{lateness.days} day{'s' * (lateness.days > 1)} late"
+    found = lateness(work, handin, policy, zones)
+    standing.late, is_waived = found.late, "waive" in work.decisions
+    if policy.penalty and not is_waived:
+        standing.penalty = policy.deduction(found.days, settings.max_score)
+        standing.doubts += found.doubts
+    if found.days:
+        note = f"{found.days} day{'s' * (found.days > 1)} late"
         if standing.penalty:
             note += f": {points(standing.penalty)} points off"
-        standing.notes.append(note)
-    elif policy.penalty and lateness.late is not False:
-        known = "late, but not known by how long" if lateness.late else "may be late"
-        fix = "give --due, and a roster with a 'submitted' column"
-        if is_outdated:
-            fix = "the roster has the time of their earlier work, so give a new one"
-        standing.doubts.append(f"{known}, so no penalty was taken: {fix}")
+        standing.notes.append(note + ": no penalty" * is_waived)
 
 
 def _add_scores(
@@ -120,12 +202,12 @@ def _add_scores(
     outcome = folder.outcome(handin)
     if outcome is None:
         raise CourseError(
-            f"Grading in {folder.root} was interrupted. Run `kernelkit grade` again."
+            f"Grading in {folder.root} is unfinished: {standing.label} has no result. "
+            "Run `kernelkit grade` again."
         )
     if outcome.problem:
         standing.status = "unreadable" if handin.problem else "review"
         standing.doubts.insert(0, outcome.problem)
-        folder.autograded(handin.student).unlink(missing_ok=True)
         return
     standing.outcome = outcome
     standing.notes += outcome.notes

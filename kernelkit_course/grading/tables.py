@@ -48,9 +48,9 @@ def read_table(
     text = _text(path)
     tables = []
     for separator in ",;\t|":
-        reader = csv.reader(io.StringIO(text, newline=None), delimiter=separator)
+        reader = csv.reader(io.StringIO(text, newline=""), delimiter=separator)
         try:
-            found = [(row, reader.line_num) for row in reader if "".join(row).strip()]
+            found = [(row, reader.line_num) for row in reader if _has_content(row)]
         except csv.Error as error:
             raise CourseError(f"{path}, line {reader.line_num}: {error}.") from error
         rows, lines = [row for row, _ in found], [line for _, line in found]
@@ -80,6 +80,12 @@ def read_table(
     return table
 
 
+def _has_content(row: list[str]) -> bool:
+    """Not an empty row, a ruled line, or the fence of a Markdown code block."""
+    text = "".join(row).strip()
+    return bool(heading(text)) and not text.startswith(("```", "~~~"))
+
+
 def _leading_blanks(row: list[str]) -> int:
     return next((place for place, cell in enumerate(row) if cell.strip()), 0)
 
@@ -103,12 +109,16 @@ def as_csv(rows: Iterable[Sequence[str]], separator: str = ",") -> str:
     >>> as_csv([["=1+1", "-2.5", "plain"]])
     "'=1+1,-2.5,plain\r\n"
     """
+    return verbatim_csv(([inert(cell) for cell in row] for row in rows), separator)
+
+
+def verbatim_csv(rows: Iterable[Sequence[str]], separator: str = ",") -> str:
     text = io.StringIO()
-    csv.writer(text, delimiter=separator).writerows(map(_inert, row) for row in rows)
+    csv.writer(text, delimiter=separator).writerows(rows)
     return text.getvalue()
 
 
-def _inert(cell: str) -> str:
+def inert(cell: str) -> str:
     if re.fullmatch(r"-?[\d.,]*", cell):
         return cell
     # A spreadsheet that splits at ";" or a tab starts a new cell inside ours.

@@ -117,7 +117,10 @@ class Classroom:
 
     def grade(self, files=None, *options, fails=False):
         put(self.submissions, files or {})
-        command = ["grade", self.source, self.submissions, "--out", self.out]
+        return self.grade_download(self.submissions, *options, fails=fails)
+
+    def grade_download(self, download, *options, fails=False):
+        command = ["grade", self.source, self.root / download, "--out", self.out]
         return kernelkit(*command, "--workers", 1, *options, fails=fails)
 
     def export(self, *options, fails=False):

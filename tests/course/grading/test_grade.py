@@ -1,8 +1,8 @@
 """`kernelkit grade` and `export`, from a download to grades.csv."""
 
 import json
-import random
 import shutil
+import signal
 import sqlite3
 import subprocess
 import sys
@@ -67,7 +67,7 @@ def runs(monkeypatch):
 
     given, read = [], run.read_notebook
     monkeypatch.setattr(
-        run, "read_notebook", lambda p: given.append(p.parts[-3]) or read(p)
+        run, "read_notebook", lambda p: given.append(p.parts[-2]) or read(p)
     )
     return given
 
@@ -163,7 +163,6 @@ def test_tests_are_corrected_added_and_withdrawn_after_collection(graded):
         "12",
         "15",
     ]
-    assert "kept from an earlier download" in rows["b"]["notes"]
     assert rows["c"]["score"] == "11"
     with graded.gradebook() as book:
         assert book.find_submission("hw1", "a").score == 11
@@ -269,7 +268,7 @@ def test_folders_that_must_not_be_written_to(graded):
     command[1] = shutil.copy(graded.source, graded.root / "hw2.ipynb")
     assert "holds the grades of hw1" in kernelkit(*command, graded.out, fails=True)
     saved = json.loads((graded.out / "grading.json").read_bytes())
-    put(graded.out, {"grading.json": json.dumps(saved | {"format": 2})})
+    put(graded.out, {"grading.json": json.dumps(saved | {"format": 3})})
     assert "newer kernelkit" in graded.export(fails=True)
 
 
@@ -297,14 +296,13 @@ def test_killed_at_any_moment_a_rerun_gives_the_same_grades(first_run, room):
     options += ["--late-penalty", "10"]
     command = [sys.executable, "-c", "from kernelkit_course.cli import app; app()"]
     command += ["grade", room.source, room.submissions, "--out", room.out, *options]
-    pauses = random.Random(0)
-    for sign in ("submitted/*", "autograded/*/outcome.json", "gradebook.db"):
+    for sign in ("submitted/*", "autograded/*/*.json", "gradebook.db"):
         process = subprocess.Popen(command, stdout=subprocess.DEVNULL)
         while process.poll() is None and not any(room.out.glob(sign)):
-            time.sleep(0.005)
-        time.sleep(pauses.uniform(0, 0.03))
+            time.sleep(0.002)
         process.kill()
-        assert process.wait() <= 0
+        assert process.wait() == -signal.SIGKILL
+        assert not (room.out / "grades.csv").exists()
     room.grade({}, *options)
     assert room.rows() == first_run.rows()
     database = sqlite3.connect(room.out / "gradebook.db")

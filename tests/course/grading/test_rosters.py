@@ -99,7 +99,7 @@ def save(tmp_path):
     [(PLAIN, "plain"), (CANVAS, "canvas"), (MOODLE, "moodle"), (GERMAN, "moodle")],
 )
 def test_a_roster_reads_the_same_however_it_was_saved(save, rows, kind, how):
-    roster, _ = read_roster(save(rows, how))
+    roster = read_roster(save(rows, how)).roster
     assert roster.kind == kind
     assert [[person.id, person.name] for person in roster.people] == PLAIN[1:]
 
@@ -123,16 +123,14 @@ def test_a_roster_that_cannot_be_trusted_is_refused(save, rows, cause):
 
 def test_columns_may_be_in_any_order(save):
     for rows in (PLAIN, CANVAS, MOODLE):
-        turned, _ = read_roster(save([row[::-1] for row in rows]))
-        assert turned == read_roster(save(rows))[0]
+        turned = read_roster(save([row[::-1] for row in rows])).roster
+        assert turned == read_roster(save(rows)).roster
 
 
 @pytest.mark.parametrize(("other", "month"), [("15/01/2027", 1), ("1/15/2027", 2)])
 def test_one_clear_date_tells_how_to_read_the_others(save, other, month):
-    roster, _ = read_roster(
-        save([["id", "submitted"], ["a", "02/01/2027"], ["b", other]])
-    )
-    assert roster.people[0].times(roster.day_first)[0].month == month
+    file = read_roster(save([["id", "submitted"], ["a", "02/01/2027"], ["b", other]]))
+    assert datetime.fromisoformat(file.roster.people[0].submitted[0]).month == month
 
 
 @pytest.mark.parametrize(
@@ -151,7 +149,7 @@ def test_one_clear_date_tells_how_to_read_the_others(save, other, month):
 def test_a_submission_matches_one_person_or_none(student, name, source, expected):
     people = [Person("7", "A Bé", ["ab"]), Person("8", "C D"), Person("9", "C D")]
     people.append(Person("10", "First M. Longer"))
-    person = Matcher(Roster("plain", people)).find(student, name, source)
+    person = Matcher([Roster("plain", people)]).find(student, name, source)
     assert (person and person.id) == expected
 
 
@@ -290,4 +288,4 @@ def test_an_unclear_date_is_refused(written):
 @pytest.mark.parametrize("due", ["2027-01-15", "2027-01-15 23:59"])
 def test_days_late(due, handed_in, grace, days):
     policy = Policy(parse_time(due, "--due").isoformat(), 10, grace)
-    assert policy.judge(datetime.fromisoformat(handed_in), None, None).days == days
+    assert policy.days_late(handed_in, policy.due, UTC) == days
