@@ -9,13 +9,16 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, clone
+from sklearn.utils import Tags
 
 from .defaults import as_vectors, default_kernel
 from .kernels import RBF, Kernel, as_kernel
 from .kernels.points import Points
+from .kernels.precomputed import Precomputed, training_rows
 from .mercer import check_psd
 from .validation import (
     Array,
+    as_points,
     as_weights,
     check_features,
     check_fitted,
@@ -61,7 +64,8 @@ class KernelEstimator(Estimator):
     """An estimator with a `kernel` parameter.
 
     The parameter is a `Kernel`, a function of two points, or None for the
-    `default_kernel` of the training data.
+    `default_kernel` of the training data. If it is "precomputed", X is the matrix of
+    kernel values between the points and the training points.
 
     Attributes
     ----------
@@ -97,6 +101,21 @@ class KernelEstimator(Estimator):
             params["kernel"] = kernel.set_params(**nested)
         return super().set_params(**params)
 
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        # Cross-validation cuts a pairwise X by its columns as well as its rows.
+        tags.input_tags.pairwise = self._is_precomputed
+        parts = self.kernel.walk() if isinstance(self.kernel, Kernel) else []
+        tags.input_tags.sparse = not self._is_precomputed and all(
+            part.takes_sparse for part in parts
+        )
+        return tags
+
+    @property
+    def _is_precomputed(self) -> bool:
+        by_name = isinstance(self.kernel, str) and self.kernel == "precomputed"
+        return by_name or isinstance(self.kernel, Precomputed)
+
     def _training_points(
         self, X: Any, sample_weight: ArrayLike | None = None, will_tune: bool = False
     ) -> Points:
@@ -110,10 +129,12 @@ class KernelEstimator(Estimator):
             self.kernel_ = default_kernel(points, sample_weight)
         else:
             self.kernel_ = clone(as_kernel(self.kernel))
-            points = self.kernel_.points(X)
-            if not will_tune:
-                warn_if_narrow(self.kernel_, points, sample_weight)
+            points = as_points(X) if self._is_precomputed else self.kernel_.points(X)
         remember_features(self, X, points)
+        if self._is_precomputed:
+            points = training_rows(points)
+        if self.kernel is not None and not will_tune:
+            warn_if_narrow(self.kernel_, points, sample_weight)
         if points.dtype == object:  # a graph edited later must not change the model
             copies = (x.copy() if hasattr(x, "copy") else x for x in points)
             return np.fromiter(copies, dtype=object)
@@ -122,6 +143,9 @@ class KernelEstimator(Estimator):
     def _query_points(self, X: Any) -> Points:
         """Check the points given to a fitted estimator."""
         check_fitted(self, "kernel_")
+        if isinstance(self.kernel_, Precomputed):
+            check_features(self, X, K := as_points(X))
+            return self.kernel_.points(K)
         points = as_vectors(X) if self.kernel is None else self.kernel_.points(X)
         check_features(self, X, points)
         return points

@@ -30,15 +30,27 @@ def as_finite(values: ArrayLike, name: str) -> Array:
             return values
     if np.ma.is_masked(values):
         raise ValueError(f"{name} has masked entries: drop or fill them first")
+    if is_table(values):
+        table: Any = values
+        columns = [(table[c], f"{name}[{c!r}]") for c in table.dtype.names]
+        return np.column_stack([as_finite(*column) for column in columns])
     _refuse_times(values, name)
-    array = check_array(
-        np.atleast_1d(values) if np.isscalar(values) else values,
-        dtype=np.float64,
-        ensure_2d=False,
-        allow_nd=True,
-        ensure_min_samples=0,
-        input_name=name,
-    )
+    try:
+        array = check_array(
+            np.atleast_1d(values) if np.isscalar(values) else values,
+            dtype=np.float64,
+            ensure_2d=False,
+            allow_nd=True,
+            ensure_min_samples=0,
+            input_name=name,
+        )
+    except ValueError as error:
+        if "convert string" not in str(error):
+            raise
+        raise ValueError(
+            f"{name} must hold numbers: {error}. Leave text out or, with a kernel, "
+            "give each column its own, as in RBF().on('mass') * Delta().on('island')"
+        ) from None
     if array.size == 0:
         raise ValueError(f"{name} is empty: it has shape {array.shape}")
     if max(array.max(), -array.min()) >= 2**53:  # beyond it, floats skip integers
@@ -54,18 +66,33 @@ def as_points(X: ArrayLike, name: str = "X") -> Array:
     return points if points.ndim == 2 else points.reshape(-1, 1)
 
 
-def remember_features(estimator: Any, X: Any, points: NDArray[Any]) -> None:
+def is_table(X: Any) -> bool:
+    """Whether `X` is a record array, the form that checked named columns take."""
+    return isinstance(X, np.ndarray) and X.dtype.names is not None
+
+
+def remember_features(estimator: Any, X: Any, points: Any) -> None:
     """Record the width of the training `points` and the column names of `X`."""
-    vars(estimator).pop("feature_names_in_", None)
-    vars(estimator).pop("n_features_in_", None)
-    if points.ndim == 2:  # strings, sets and graphs have no features to count
-        if hasattr(X, "columns"):
-            validate_data(estimator, X, skip_check_array=True)
+    for name in ("feature_names_in_", "n_features_in_", "_columns_read"):
+        vars(estimator).pop(name, None)
+    if is_table(points):
+        estimator._columns_read = column_names(points)
+        estimator.n_features_in_ = len(column_names(X) or column_names(points))
+    elif points.ndim == 2:  # strings, sets and graphs have no features to count
         estimator.n_features_in_ = points.shape[1]
+    if hasattr(X, "columns") and hasattr(estimator, "n_features_in_"):
+        validate_data(estimator, X, skip_check_array=True)
 
 
-def check_features(estimator: Any, X: Any, points: NDArray[Any]) -> None:
+def check_features(estimator: Any, X: Any, points: Any) -> None:
     """Refuse queries whose width or column names are not those seen at fit."""
+    if hasattr(estimator, "_columns_read"):  # any other columns may come and go
+        if column_names(points) != estimator._columns_read:
+            raise ValueError(
+                f"X has the columns {column_names(X)}, but this "
+                f"{type(estimator).__name__} was fitted on {estimator._columns_read}"
+            )
+        return
     if (points.ndim == 2) != hasattr(estimator, "n_features_in_"):
         raise ValueError(
             f"X holds another kind of point than this {type(estimator).__name__} was "
@@ -87,7 +114,7 @@ def check_features(estimator: Any, X: Any, points: NDArray[Any]) -> None:
 
 def column_names(X: Any) -> list[Any]:
     """Return a table's headings; for anything else, none."""
-    return list(getattr(X, "columns", []))
+    return list(X.dtype.names if is_table(X) else getattr(X, "columns", []))
 
 
 def check_column_order(of_X: list[Any], of_Z: list[Any]) -> None:

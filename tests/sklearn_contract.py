@@ -25,11 +25,15 @@ QUERY_METHODS = [
 
 def assert_follows_sklearn(estimator, exceptions=None):
     """`exceptions` maps the name of a check to the reason it does not apply."""
+    exceptions = SHARED_EXCEPTIONS | (exceptions or {})
+    # What does not apply to dense data does not apply to the same data made sparse.
+    exceptions |= {
+        name.replace("_on_dense_", "_on_sparse_"): why
+        for name, why in exceptions.items()
+    }
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")
-        check_estimator(
-            estimator, expected_failed_checks=SHARED_EXCEPTIONS | (exceptions or {})
-        )
+        check_estimator(estimator, expected_failed_checks=exceptions)
     X = np.random.default_rng(0).normal(size=(120, 2))
     y = (X[:, 0] > 0).astype(int)
     for empty in (X[:0], X[:, :0]):

@@ -16,7 +16,7 @@ MIN_PRECISION = 1e-60
 
 def draw_frequencies(k: Kernel, m: int, d: int, rng: np.random.Generator) -> Array:
     """Return m independent frequencies in d dimensions, shape (m, d)."""
-    match k:
+    match None if k.is_altered else k:
         case kernels.RBF():
             return rng.normal(size=(m, d)) / k.scale
         case kernels.Laplacian() | kernels.Matern():  # Student's t, with 2 nu degrees

@@ -124,7 +124,7 @@ def without_offsets(k: Kernel) -> Kernel:
 
     Constants go, and x.z becomes -|x - z|^2 / 2, which is exact even for timestamps.
     """
-    match k:
+    match None if k.is_altered else k:
         case kernels.Constant():
             return kernels.Constant(0)
         case kernels.Linear():

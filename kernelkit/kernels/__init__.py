@@ -1,21 +1,35 @@
 """Kernels as values, and the algebra that builds new ones from old."""
 
-from .algebra import Exponentiated, Product, Raised, Scaled, Sum
-from .base import Kernel
+from .algebra import (
+    Constant,
+    Exponentiated,
+    Kernel,
+    Normalized,
+    OnColumns,
+    Product,
+    Raised,
+    Scaled,
+    Sum,
+    Warped,
+    Weighted,
+)
 from .dot_product import Linear, Polynomial, Sigmoid
-from .fisher import FisherKernel
-from .functions import Constant, Delta, FeatureKernel, FunctionKernel, as_kernel
-from .generative import MixtureKernel
-from .graphs import WeisfeilerLehman
-from .matern import Matern
+from .functions import Delta, FeatureKernel, FunctionKernel, as_kernel
+from .generative import FisherKernel, MixtureKernel
+from .graphs import RandomWalk, WeisfeilerLehman
 from .periodic import Periodic
 from .proof import Proof
-from .radial import RBF, Exponential, Laplacian, Power, RationalQuadratic, Wendland
-from .random_walk import RandomWalk
+from .radial import (
+    RBF,
+    Exponential,
+    Laplacian,
+    Matern,
+    Power,
+    RationalQuadratic,
+    Wendland,
+)
 from .sets import Jaccard, Subsets
-from .strings import Spectrum
-from .subsequence import Subsequence
-from .transforms import Normalized, OnColumns, Warped, Weighted
+from .strings import Spectrum, Subsequence
 
 __all__ = [
     "RBF",

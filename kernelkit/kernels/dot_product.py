@@ -1,11 +1,14 @@
-"""Kernels that see two vectors only through their inner product."""
+"""Kernels that see two vectors only through their inner product (lecture 7)."""
 
 import math
+from abc import abstractmethod
 
 import numpy as np
 
+from ..numerics.products import inner_products_with, squared_norms
+from ..numerics.special import whole_power
 from ..validation import Array, real, whole
-from .base import Kernel
+from .algebra import Kernel, keeps_valid
 from .expansions import power_features
 from .formulas import affine, bracket
 from .points import Rows
@@ -14,19 +17,22 @@ from .points import Rows
 class DotProduct(Kernel):
     """A kernel g(x.z). A subclass writes g, as `profile`."""
 
-    def profile(self, products: Array) -> Array:
+    takes_sparse = True
+
+    @abstractmethod
+    def profile(self, xz: Array) -> Array:
         """Return the kernel's values, given inner products that it may overwrite."""
-        raise NotImplementedError
 
     def against(self, Z: Array) -> Rows:
-        return lambda X: self.profile(np.dot(X, Z.T))
+        products = inner_products_with(Z)
+        return lambda X: np.asarray(self.profile(products(X)), dtype=float)
 
     def diagonal(self, X: Array) -> Array:
-        return self.profile(np.einsum("ij,ij->i", X, X))
+        return self.profile(squared_norms(X))
 
 
 class Linear(DotProduct):
-    """The kernel x.z + c, whose models are straight lines and planes.
+    """The kernel x.z + c, whose models are straight lines and planes (lecture 7).
 
     Parameters
     ----------
@@ -47,8 +53,8 @@ class Linear(DotProduct):
     def check(self) -> None:
         keeps_valid(self.c, "c")
 
-    def profile(self, products: Array) -> Array:
-        return _affine(products, 1, self.c)
+    def profile(self, xz: Array) -> Array:
+        return np.add(xz, float(self.c), out=xz)
 
     def feature_map(self, X: Array, degree: int | None) -> Array:
         return np.insert(X, 0, math.sqrt(self.c), axis=1) if self.c else X.copy()
@@ -58,7 +64,7 @@ class Linear(DotProduct):
 
 
 class Polynomial(DotProduct):
-    """The kernel (slope x.z + c)^degree, whose features are monomials.
+    """The kernel (slope x.z + c)^degree, whose features are monomials (lecture 7).
 
     Parameters
     ----------
@@ -91,8 +97,10 @@ class Polynomial(DotProduct):
         keeps_valid(self.c, "c")
         keeps_valid(self.slope, "slope")
 
-    def profile(self, products: Array) -> Array:
-        return whole_power(_affine(products, self.slope, self.c), int(self.degree))
+    def profile(self, xz: Array) -> Array:
+        xz *= float(self.slope)
+        xz += float(self.c)
+        return whole_power(xz, int(self.degree))
 
     def feature_map(self, X: Array, degree: int | None) -> Array:
         linear = Linear(self.c).feature_map(math.sqrt(self.slope) * X, degree)
@@ -103,7 +111,7 @@ class Polynomial(DotProduct):
 
 
 class Sigmoid(DotProduct):
-    """The function tanh(slope x.z + c). It is not a valid kernel.
+    """The function tanh(slope x.z + c). It is not a valid kernel (lecture 9).
 
     Its Gram matrix can be PSD on a particular sample, so estimators accept it, and
     warn when it is not.
@@ -131,35 +139,10 @@ class Sigmoid(DotProduct):
         real(self.slope, "slope")
         real(self.c, "c")
 
-    def profile(self, products: Array) -> Array:
-        return np.tanh(_affine(products, self.slope, self.c), out=products)
+    def profile(self, xz: Array) -> Array:
+        xz *= float(self.slope)
+        xz += float(self.c)
+        return np.tanh(xz, out=xz)
 
     def latex(self, x: str, z: str) -> str:
         return rf"\tanh{bracket(affine(self.slope, self.c, x, z))}"
-
-
-def keeps_valid(value: float, name: str) -> None:
-    """Refuse a negative factor or offset, and say what it would break."""
-    if real(value, name) < 0:
-        raise ValueError(
-            f"{name} must not be negative, got {value}: it could give a Gram matrix "
-            "a negative eigenvalue"
-        )
-
-
-def whole_power(base: Array, n: int) -> Array:
-    """Return base^n by repeated squaring, which beats pow. Overwrites `base`."""
-    result = base if n.bit_count() == 1 else base.copy()
-    for bit in f"{n:b}"[1:]:
-        result *= result
-        if bit == "1":
-            result *= base
-    return result
-
-
-def _affine(products: Array, slope: float, c: float) -> Array:
-    if slope != 1:
-        products *= float(slope)
-    if c != 0:
-        products += float(c)
-    return products

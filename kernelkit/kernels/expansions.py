@@ -7,18 +7,18 @@ import numpy as np
 
 from ..validation import Array, require_memory
 
-USE_THE_KERNEL = "This is what the kernel trick avoids: call k(X) instead."
+COPIES = 4  # the monomials, their factors, and the indices that pair them
 
 
 def all_products(F: Array, G: Array) -> Array:
     """Return the features of k1 * k2: each column of `F` times each column of `G`."""
-    _require_room(len(F), F.shape[1] * G.shape[1])
+    require_features(len(F), F.shape[1] * G.shape[1])
     return (F[:, :, None] * G[:, None, :]).reshape(len(F), -1)
 
 
 def power_features(F: Array, n: int) -> Array:
     """Return the features of k^n: the distinct monomials of degree n in those of k."""
-    _require_room(len(F), math.comb(F.shape[1] + n - 1, n))
+    require_features(len(F), math.comb(F.shape[1] + n - 1, n), COPIES)
     for monomials in _monomials(F, range(1, n + 1), np.ones(len(F))):
         last = monomials
     return last
@@ -31,7 +31,7 @@ def taylor_features(F: Array, degree: int | None, weight: Array | float = 1) -> 
             "this feature map is an infinite series: say where to cut it, as in "
             "features(X, degree=10)"
         )
-    _require_room(len(F), math.comb(F.shape[1] + degree, degree))
+    require_features(len(F), math.comb(F.shape[1] + degree, degree), COPIES)
     return np.hstack(list(_monomials(F, [1] * degree, weight * np.ones(len(F)))))
 
 
@@ -53,11 +53,11 @@ def _monomials(F: Array, gains: Sequence[int], start: Array) -> Iterator[Array]:
         yield terms
 
 
-def _require_room(n: int, m: int) -> None:
+def require_features(n: int, m: int, copies: int = 1) -> None:
+    """Refuse an (n, m) matrix of features that cannot fit in memory."""
     m = min(m, 10**30)  # a count can be too large for a float
-    copies = 4  # the monomials, their factors, and the indices that pair them
     require_memory(
         copies * (n + 1) * m,
         f"a map of {n:,} points to {m:.3g} features",
-        USE_THE_KERNEL,
+        "This is what the kernel trick avoids: call k(X) instead.",
     )

@@ -49,3 +49,17 @@ def symbol(function: Any, default: str) -> str:
     if not (name.isidentifier() and name.isascii()) or name == "phi":
         return default
     return r"\mathrm{" + name.replace("_", r"\_") + "}"
+
+
+def column_list(columns: Any) -> str:
+    """Return a choice of columns: names, positions, a slice or a mask."""
+    if isinstance(columns, slice):
+        ends = [columns.start, columns.stop] + [columns.step] * bool(columns.step)
+        return ":".join("" if end is None else str(end) for end in ends)
+    index = np.atleast_1d(columns)
+    if index.dtype.kind in "biu":
+        return ", ".join(
+            map(str, np.flatnonzero(index) if index.dtype == bool else index)
+        )
+    words = (re.sub(r"[\W_]+", r"\\ ", name) for name in index)
+    return ", ".join(rf"\mathrm{{{name}}}" for name in words)

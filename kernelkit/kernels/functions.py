@@ -1,64 +1,28 @@
-"""Kernels on points of any kind: constants, equality, and the user's own functions."""
+"""Kernels on points of any kind: equality, and the user's own functions."""
 
-import math
-from collections.abc import Callable, Hashable, Mapping, Set
-from itertools import product
+from collections.abc import Callable, Hashable
 from numbers import Real
 from typing import Any
 
 import numpy as np
+from scipy import sparse
 
+from ..numerics.products import inner_products_with, squared_norms
 from ..validation import Array, as_finite
-from .base import Kernel
-from .dot_product import keeps_valid
-from .formulas import number, symbol
-from .points import Points, Rows
+from .algebra import Kernel
+from .formulas import symbol
+from .points import Points, Rows, as_sparse_points, keys
+from .precomputed import Precomputed
 from .record import as_code
 from .user_functions import (
     apply,
     arguments,
-    calling,
     check_function,
+    explain,
     one_at_a_time,
     one_by_one,
     read_only,
 )
-
-
-class Constant(Kernel):
-    """The kernel that is c for every pair. Adding it gives a model an offset.
-
-    Parameters
-    ----------
-    c : float, default 1
-        Not negative.
-
-    Examples
-    --------
-    >>> Constant(2)(["cat"], ["cat", "dog"])
-    array([[2., 2.]])
-    """
-
-    c: float = 1
-
-    domain = "anything"
-    tunable = ("c",)
-    reason = "it is an inner product, of the single feature sqrt(c)"
-
-    def check(self) -> None:
-        keeps_valid(self.c, "c")
-
-    def against(self, Z: Points) -> Rows:
-        return lambda X: np.full((len(X), len(Z)), float(self.c))
-
-    def diagonal(self, X: Points) -> Array:
-        return np.full(len(X), float(self.c))
-
-    def feature_map(self, X: Points, degree: int | None) -> Array:
-        return np.full((len(X), 1), math.sqrt(self.c))
-
-    def latex(self, x: str, z: str) -> str:
-        return number(self.c)
 
 
 class Delta(Kernel):
@@ -76,6 +40,7 @@ class Delta(Kernel):
     """
 
     domain = "anything"
+    takes_sparse = True
     by_tiles = False
     reason = (
         "it is an inner product, with one indicator feature for each possible point"
@@ -83,10 +48,12 @@ class Delta(Kernel):
 
     def against(self, Z: Points) -> Rows:
         codes: dict[Hashable, int] = {}
-        Z_codes = np.array([codes.setdefault(key, len(codes)) for key in _keys(Z)])
+        Z_codes = np.array([codes.setdefault(key, len(codes)) for key in keys(Z)])
 
-        def rows(X: Points) -> Array:
-            X_codes = [codes.get(key, -1) for key in _keys(X)]
+        def rows(X: Any) -> Array:
+            if sparse.issparse(X) != sparse.issparse(Z):
+                X = sparse.csr_array(X) if sparse.issparse(Z) else X.toarray()
+            X_codes = [codes.get(key, -1) for key in keys(X)]
             return np.equal.outer(X_codes, Z_codes).astype(float)
 
         return rows
@@ -119,6 +86,7 @@ class FunctionKernel(Kernel):
     vectorized: bool = False
 
     domain = "anything"
+    takes_sparse = True
     symmetric = threaded = False
     doubt = "a plain function carries no proof; check_mercer can try to refute it"
 
@@ -131,7 +99,7 @@ class FunctionKernel(Kernel):
     def diagonal(self, X: Points) -> Array:
         if self.vectorized:
             return super().diagonal(X)
-        return np.array([self.against(x)(x).item() for x in np.split(X, len(X))])
+        return np.array([self._value(x, x) for x in one_by_one(X)])
 
     def latex(self, x: str, z: str) -> str:
         return f"{symbol(self.f, 'f')}({x}, {z})"
@@ -140,18 +108,36 @@ class FunctionKernel(Kernel):
         return f"FunctionKernel({arguments(self.f, self.vectorized)})"
 
     def _values(self, X: Points, Z: Points) -> Array:
-        with calling(self.f, self.vectorized):
-            if not self.vectorized:
-                pairs = product(one_by_one(X), one_by_one(Z))
-                values = (_number(self.f, self.f(x, z)) for x, z in pairs)
-                return np.fromiter(values, float).reshape(len(X), len(Z))
-            K = np.asarray(self.f(read_only(X), read_only(Z)))
+        if not self.vectorized:
+            # Sparse points are made dense one at a time, so they cannot be listed.
+            zs = [] if sparse.issparse(Z) else list(one_by_one(Z))
+            values = (
+                self._value(x, z) for x in one_by_one(X) for z in zs or one_by_one(Z)
+            )
+            return np.fromiter(values, float).reshape(len(X), len(Z))
+        K = self.f(read_only(X), read_only(Z))
+        K = K.toarray() if sparse.issparse(K) else np.asarray(K)
         if K.shape != (len(X), len(Z)) or K.dtype.kind == "c":
             raise ValueError(
                 f"{as_code(self.f)} must return one real number for each pair, shape "
                 f"{(len(X), len(Z))}, got {K.dtype} with shape {K.shape}"
             )
         return K.astype(float, order="C")
+
+    def _value(self, x: Any, z: Any) -> float:
+        try:
+            value = self.f(x, z)
+        except Exception as error:
+            explain(error, self.f, x, z)
+            raise
+        if isinstance(value, np.ndarray) and value.size == 1:
+            value = value.item()
+        if not isinstance(value, (float, Real, np.bool_)):
+            raise ValueError(
+                f"{as_code(self.f)} must return one real number for two points, got "
+                f"{value!r}"
+            )
+        return float(value)
 
 
 class FeatureKernel(Kernel):
@@ -162,7 +148,8 @@ class FeatureKernel(Kernel):
     phi : callable
         ``phi(x)`` returns the features of one point, of any kind.
     vectorized : bool, default False
-        If True, ``phi(X)`` returns those of all the points, shape (n, m).
+        If True, ``phi(X)`` returns those of all the points, shape (n, m), which
+        may be sparse.
 
     Examples
     --------
@@ -175,6 +162,7 @@ class FeatureKernel(Kernel):
     vectorized: bool = False
 
     domain = "anything"
+    takes_sparse = True
     by_tiles = False
     reason = "it is an inner product by definition"
 
@@ -182,16 +170,18 @@ class FeatureKernel(Kernel):
         check_function(self.phi, "phi")
 
     def against(self, Z: Points) -> Rows:
-        phi = one_at_a_time(lambda X: self.feature_map(X, None))
-        Phi_Z = phi(Z)
-        return lambda X: np.dot(phi(X), Phi_Z.T)
+        phi = one_at_a_time(self._images)
+        products = inner_products_with(phi(Z))
+        return lambda X: products(phi(X))
 
     def diagonal(self, X: Points) -> Array:
-        return (self.feature_map(X, None) ** 2).sum(axis=1)
+        return squared_norms(self._images(X))
 
     def feature_map(self, X: Points, degree: int | None) -> Array:
-        Phi = as_finite(apply(self.phi, X, self.vectorized), "phi(X)")
-        return Phi.reshape(len(X), -1).copy()
+        Phi = self._images(X)
+        if sparse.issparse(Phi):
+            raise ValueError(f"explicit features are dense, and {self!r}'s are sparse")
+        return Phi
 
     def latex(self, x: str, z: str) -> str:
         phi = symbol(self.phi, r"\phi")
@@ -200,44 +190,24 @@ class FeatureKernel(Kernel):
     def __repr__(self) -> str:
         return f"FeatureKernel({arguments(self.phi, self.vectorized)})"
 
+    def _images(self, X: Points) -> Any:
+        Phi = apply(self.phi, X, self.vectorized)
+        if sparse.issparse(Phi):
+            return as_sparse_points(Phi, "phi(X)").copy()
+        return as_finite(Phi, "phi(X)").reshape(len(X), -1).copy()
+
 
 def as_kernel(k: Any) -> Kernel:
     """Return `k` if it is a Kernel; wrap it if it is a function of two points."""
     if isinstance(k, Kernel):
         return k
+    if isinstance(k, str) and k == "precomputed":
+        return Precomputed()
     if isinstance(k, type) and issubclass(k, Kernel):
         raise TypeError(f"kernel must be an instance: write {k.__name__}()")
     if not callable(k):
         raise TypeError(
-            "kernel must be a Kernel, such as RBF(sigma=1), or a function of two "
-            f"points, got {k!r}"
+            "kernel must be a Kernel, such as RBF(sigma=1), a function of two "
+            f"points, or 'precomputed', got {k!r}"
         )
     return FunctionKernel(k)
-
-
-def _number(f: Any, value: Any) -> float:
-    if isinstance(value, np.ndarray) and value.size == 1:
-        value = value.item()
-    if not isinstance(value, (float, Real, np.bool_)):
-        raise ValueError(
-            f"{as_code(f)} must return one real number for two points, got {value!r}"
-        )
-    return float(value)
-
-
-def _keys(X: Points) -> list[Hashable]:
-    if X.ndim == 1:
-        return list(map(_key, X))
-    X = np.add(X, 0.0, order="C")  # -0.0 becomes 0.0, so equal rows have equal bytes
-    return X.view(f"V{X[0].nbytes}").ravel().tolist()
-
-
-def _key(x: Any) -> Hashable:
-    """Return something hashable that is equal for equal points."""
-    if hasattr(x, "adj"):  # a networkx graph
-        return _key(x.nodes), _key(x.adj)
-    if isinstance(x, Mapping):
-        return frozenset((key, _key(value)) for key, value in x.items())
-    if isinstance(x, Set):
-        return frozenset(x)
-    return tuple(map(_key, x)) if isinstance(x, list | tuple | np.ndarray) else x

@@ -4,9 +4,11 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
+from scipy import sparse
 
+from ..numerics.products import at_entries, with_values
 from ..validation import Array
-from .base import Kernel
+from .algebra import Kernel
 from .formulas import bracket, number
 from .points import Rows
 from .radial import RBF, check_lengths, one_per_feature
@@ -16,7 +18,7 @@ class Periodic(Kernel):
     """The kernel exp(-2 sin^2(pi (x - z) / period) / sigma^2), whose models repeat.
 
     In several dimensions it is the product of this over the coordinates. (With the
-    Euclidean distance in place of x - z it would not be valid.)
+    Euclidean distance in place of x - z it would not be valid.) See lecture 8.
 
     Parameters
     ----------
@@ -33,6 +35,7 @@ class Periodic(Kernel):
     period: ArrayLike = 1
     sigma: ArrayLike = 1
 
+    takes_sparse = True
     tunable = ("period", "sigma")
     reason = (
         "it is a Gaussian kernel, warped by the map that takes each coordinate to a "
@@ -49,11 +52,6 @@ class Periodic(Kernel):
         one_per_feature(self, self.sigma, X, name)
         return X
 
-    def __call__(self, X: Any, Z: Any = None) -> Array:
-        if Z is None:  # wrap each point once, and not once for each tile
-            return RBF()(self._on_circles(self.points(X)))
-        return super().__call__(X, Z)
-
     def against(self, Z: Array) -> Rows:
         gaussian = RBF().against(self._on_circles(Z))
         return lambda X: gaussian(self._on_circles(X))
@@ -62,7 +60,8 @@ class Periodic(Kernel):
         return np.ones(len(X))
 
     def feature_map(self, X: Array, degree: int | None) -> Array:
-        return RBF().feature_map(self._on_circles(X), degree)
+        centre = np.repeat([[1], [0]], X.shape[1], axis=1) / np.asarray(self.sigma)
+        return RBF().feature_map(self._on_circles(X) + centre.ravel(), degree)
 
     def latex(self, x: str, z: str) -> str:
         period = "p_j" if np.ndim(self.period) else number(self.period)
@@ -70,9 +69,17 @@ class Periodic(Kernel):
         angle = rf"\frac{{\pi {{({x} - {z})}}^{{(j)}}}}{{{period}}}"
         return r"\exp" + bracket(rf"-\sum_j \frac{{2}}{{{{{sigma}}}^2}} \sin^2 {angle}")
 
-    def _on_circles(self, X: Array) -> Array:
-        period = np.asarray(self.period, dtype=float)
-        sigma = np.asarray(self.sigma, dtype=float)
-        # The remainder is exact, so a timestamp keeps its phase.
-        angle = 2 * np.pi * (np.fmod(X, period) / period)
-        return np.hstack([np.cos(angle) / sigma, np.sin(angle) / sigma])
+    def _on_circles(self, X: Any) -> Any:
+        """Each circle passes through the origin, so that sparse points stay sparse."""
+        if not sparse.issparse(X):
+            return np.hstack(_on_circle(X, self.period, self.sigma))
+        period, sigma = at_entries(self.period, X), at_entries(self.sigma, X)
+        halves = [with_values(X, half) for half in _on_circle(X.data, period, sigma)]
+        return sparse.hstack(halves, format="csr")
+
+
+def _on_circle(x: Array, period: Any, sigma: Any) -> list[Array]:
+    period, sigma = np.asarray(period, dtype=float), np.asarray(sigma, dtype=float)
+    # The remainder is exact, so a timestamp keeps its phase.
+    angle = 2 * np.pi * (np.fmod(x, period) / period)
+    return [(np.cos(angle) - 1) / sigma, np.sin(angle) / sigma]

@@ -1,16 +1,35 @@
-"""Points that need not be vectors."""
+"""The forms that checked points take. Each has ``len(X)``, ``X[rows]`` and ``copy``.
 
-from collections.abc import Callable, Iterable, Mapping, Set
+- Vectors are floats of shape (n, d), dense or `SparsePoints`.
+- Strings, sets, graphs and anything else are an array of n objects.
+- A table with named or mixed columns is a record array of n rows.
+"""
+
+from collections.abc import Callable, Hashable, Iterable, Mapping, Set
+from itertools import pairwise
 from numbers import Number
-from typing import Any
+from typing import Any, NoReturn
 
+import joblib
 import numpy as np
 from numpy.typing import NDArray
+from scipy import sparse
+from sklearn.utils.validation import check_array
 
-from ..validation import Array, as_points
+from ..validation import Array, as_points, is_table
 
-Points = NDArray[Any]  # (n, d) floats for vectors, (n,) objects for anything else
+Points = NDArray[Any]
 Rows = Callable[[Points], Array]  # some points -> their rows of a kernel matrix
+
+
+class SparsePoints(sparse.csr_array):
+    """Sparse vectors. Unlike SciPy's own arrays, they have a length."""
+
+    def __len__(self) -> int:
+        return self.shape[0]
+
+    def __array__(self, *args: Any, **options: Any) -> NoReturn:
+        raise TypeError("sparse points are never made dense: pass X.toarray()")
 
 
 def is_dense(X: Points) -> bool:
@@ -18,14 +37,14 @@ def is_dense(X: Points) -> bool:
     return isinstance(X, np.ndarray) and X.ndim == 2
 
 
-def concatenate(samples: list[Points]) -> Points:
-    """Return several samples of checked points as one."""
-    return np.concatenate(samples)
-
-
-def count_distinct(X: Points) -> int:
-    """Return how many different points there are."""
-    return len(np.unique(X, axis=0) if is_dense(X) else set(map(repr, X)))
+def as_sparse_points(X: Any, name: str = "X") -> Points:
+    """Return any sparse matrix as finite floats, with each entry stored once."""
+    X = X.reshape(-1, 1) if X.ndim == 1 else X
+    X = SparsePoints(check_array(X, "csr", dtype=np.float64, input_name=name))
+    if not X.has_canonical_format:
+        X = X.copy()
+        X.sum_duplicates()
+    return X
 
 
 def as_objects(X: Any, name: str = "X") -> Points:
@@ -35,12 +54,15 @@ def as_objects(X: Any, name: str = "X") -> Points:
     array(['GATTACA', 'CAT'], dtype=object)
     """
     one_point = isinstance(X, str | bytes | Set | Mapping) or hasattr(X, "adj")
-    if one_point or not isinstance(X, Iterable):
+    if one_point or sparse.issparse(X) or not isinstance(X, Iterable):
         raise TypeError(
             f"{name} must be a list of points, got one {type(X).__name__}. "
             "For a single point, pass [x]"
         )
-    if getattr(X, "ndim", 1) == 2 and X.shape[1] == 1:  # type: ignore[attr-defined]
+    table: Any = X
+    if is_table(table):
+        X = table[table.dtype.names[0]] if len(table.dtype) == 1 else table.tolist()
+    elif getattr(X, "ndim", 1) == 2 and table.shape[1] == 1:
         X = np.asarray(X)[:, 0]
     elif hasattr(X, "columns"):  # iterating over a table would give its headings
         X = map(tuple, np.asarray(X))
@@ -50,9 +72,23 @@ def as_objects(X: Any, name: str = "X") -> Points:
     return objects
 
 
+def as_instances(X: Any, name: str, kind: type, what: str, advice: str = "") -> Points:
+    """Return `X` as an object array, shape (n,), if each point is of this `kind`."""
+    objects = as_objects(X, name)
+    if not all(issubclass(found, kind) for found in set(map(type, objects))):
+        i, x = next((i, x) for i, x in enumerate(objects) if not isinstance(x, kind))
+        raise TypeError(
+            f"this kernel compares {what}, but {name}[{i}] is {x!r:.40} "
+            f"({type(x).__name__}){advice}"
+        )
+    return objects
+
+
 def as_any_points(X: Any, name: str = "X") -> Points:
     """Return numbers as vectors, shape (n, d), and anything else as objects, (n,)."""
-    if isinstance(X, Number) or np.dtype(_kind(X)).kind in "biufc":
+    if sparse.issparse(X):
+        return as_sparse_points(X, name)
+    if isinstance(X, Number) or is_numeric(X):
         return as_points(X, name)
     objects = as_objects(X, name)
     shapes = set(map(_numeric_shape, objects))
@@ -60,14 +96,60 @@ def as_any_points(X: Any, name: str = "X") -> Points:
         return as_points(objects.tolist(), name)
     import pandas as pd
 
-    if pd.isna(objects).any():
+    if pd.isna(objects).any() or (
+        is_table(X) and pd.isna(pd.DataFrame(X)).any(axis=None)
+    ):
         raise ValueError(f"{name} contains missing values (None or NaN)")
     return objects
 
 
-def _kind(X: Any) -> Any:
-    dtype = getattr(X, "dtype", None)
-    return dtype if isinstance(dtype, np.dtype) else object
+def is_numeric(X: Any) -> bool:
+    """Whether `X` is an array or a table whose every column has a numeric type."""
+    if is_table(X):
+        types = [X.dtype[name] for name in X.dtype.names]
+    else:
+        types = X.dtypes if hasattr(X, "columns") else [getattr(X, "dtype", None)]
+    return all(getattr(dtype, "kind", "O") in "biufc" for dtype in types)
+
+
+def concatenate(samples: list[Points]) -> Points:
+    """Return several samples of checked points as one."""
+    if any(map(sparse.issparse, samples)):
+        return SparsePoints(sparse.vstack([sparse.csr_array(X) for X in samples]))
+    return np.concatenate(samples)
+
+
+def count_distinct(X: Points) -> int:
+    """Return how many different points there are."""
+    return len(np.unique(X, axis=0) if is_dense(X) else set(keys(X)))
+
+
+def keys(X: Any) -> list[Hashable]:
+    """Return something hashable for each point, which is equal for equal points."""
+    if sparse.issparse(X):
+        X = X.copy()
+        X.eliminate_zeros()
+        X.sort_indices()
+        columns, values = X.indices.tolist(), X.data.tolist()
+        return [(*columns[a:b], *values[a:b]) for a, b in pairwise(X.indptr)]
+    if X.ndim == 2:
+        return X[:, 0].tolist() if X.shape[1] == 1 else list(map(tuple, X.tolist()))
+    return list(map(_key, X.tolist()))
+
+
+def _key(x: Any) -> Hashable:
+    if isinstance(x, str):
+        return x
+    if hasattr(x, "adj"):  # a networkx graph
+        return _key(x.nodes), _key(x.adj)
+    if isinstance(x, Mapping):
+        return frozenset((key, _key(value)) for key, value in x.items())
+    if isinstance(x, Set):
+        return frozenset(x)
+    if isinstance(x, list | tuple | np.ndarray):
+        # One number has one key, whether it came alone or as a vector.
+        return _key(x[0]) if _numeric_shape(x) == (1,) else tuple(map(_key, x))
+    return x if isinstance(x, Hashable) else joblib.hash(x)
 
 
 def _numeric_shape(x: Any) -> tuple[int, ...] | None:

@@ -1,24 +1,27 @@
-"""Kernels that see two vectors only through the distance r between them."""
+"""Kernels that see two vectors only through the distance r between them (lecture 7)."""
 
 import math
+from abc import abstractmethod
 from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from ..numerics.distances import SquaredDistancesTo
+from ..numerics.special import exp, matern, whole_power
 from ..validation import Array, positive, real
-from .base import Kernel
-from .dot_product import whole_power
+from .algebra import Kernel
 from .expansions import taylor_features
 from .formulas import bracket, distance, number
 from .points import Rows
 
-LEAST_EXPONENT = -700.0  # exp(-700) is 1e-304, near the least that a float can hold
+MAX_NU = 1000
 
 
 class Radial(Kernel):
     """A kernel g(r / scale). A subclass writes g, as `profile`."""
+
+    takes_sparse = True
 
     @property
     def scale(self) -> Array:
@@ -28,9 +31,9 @@ class Radial(Kernel):
     def check(self) -> None:
         check_lengths(getattr(self, "sigma", 1), "sigma")
 
+    @abstractmethod
     def profile(self, D: Array, d: int) -> Array:
         """Return the values in `d` dimensions. D = (r / scale)^2 may be overwritten."""
-        raise NotImplementedError
 
     def points(self, X: Any, name: str = "X") -> Array:
         X = super().points(X, name)
@@ -39,7 +42,7 @@ class Radial(Kernel):
 
     def against(self, Z: Array) -> Rows:
         distances_to_Z = SquaredDistancesTo(Z, self.scale)
-        return lambda X: self.profile(distances_to_Z(X), X.shape[1])
+        return lambda X: np.asarray(self.profile(distances_to_Z(X), X.shape[1]), float)
 
     def diagonal(self, X: Array) -> Array:
         return self.profile(np.zeros(len(X)), X.shape[1])
@@ -47,6 +50,8 @@ class Radial(Kernel):
 
 class RBF(Radial):
     """The Gaussian kernel exp(-r^2 / (2 sigma^2)), whose models are very smooth.
+
+    Here r = |x - z|. Lecture 7 derives its features, and lecture 8 its proof.
 
     Parameters
     ----------
@@ -67,6 +72,10 @@ class RBF(Radial):
         "f(u) = exp(-|u|^2 / 2): the exponential of an inner product, weighted"
     )
 
+    def profile(self, D: Array, d: int) -> Array:
+        """Return k(x, z), given D = |x - z|^2 / sigma^2."""
+        return exp(np.multiply(-1 / 2, D, out=D))  # exp(-D / 2), in D's memory
+
     @classmethod
     def from_gamma(cls, gamma: float) -> Self:
         """Return exp(-gamma r^2), as scikit-learn and LIBSVM write it.
@@ -80,10 +89,6 @@ class RBF(Radial):
     def gamma(self) -> float | Array:
         """The same width as 1 / (2 sigma^2)."""
         return 0.5 / self.scale**2
-
-    def profile(self, D: Array, d: int) -> Array:
-        D *= -0.5
-        return exp_in_place(D)
 
     def feature_map(self, X: Array, degree: int | None) -> Array:
         U = X / self.scale
@@ -117,7 +122,7 @@ class Laplacian(Radial):
 
     def profile(self, D: Array, d: int) -> Array:
         r = np.sqrt(D, out=D)
-        return exp_in_place(np.negative(r, out=r))
+        return exp(np.negative(r, out=r))
 
     def latex(self, x: str, z: str) -> str:
         return r"\exp" + bracket(f"-{distance(x, z, self.scale)}")
@@ -137,6 +142,8 @@ class Exponential(Laplacian):
     True
     """
 
+    is_altered = False  # all that holds for Laplacian holds at any scale
+
     @property
     def scale(self) -> Array:
         return 2 * super().scale ** 2
@@ -144,6 +151,53 @@ class Exponential(Laplacian):
     def check(self) -> None:
         super().check()
         check_lengths(self.scale, "2 sigma^2")  # a square can overflow or vanish
+
+
+class Matern(Radial):
+    """The kernel 2^(1 - nu) / Gamma(nu) t^nu K_nu(t), with t = sqrt(2 nu) r / sigma.
+
+    K_nu is a modified Bessel function. The larger `nu`, the smoother the models.
+
+    Parameters
+    ----------
+    nu : float, default 1.5
+        Above 0 and at most 1000, or infinite. 0.5 is `Laplacian` and infinity is `RBF`.
+        0.5, 1.5 and 2.5 have closed forms, and are much the fastest.
+    sigma : float or array of shape (d,), default 1
+        The length scale.
+
+    Examples
+    --------
+    >>> Matern(nu=1.5)([0], [0, 1, 2]).round(3)
+    array([[1.   , 0.483, 0.14 ]])
+    """
+
+    nu: float = 1.5
+    sigma: ArrayLike = 1
+
+    tunable = ("sigma",)
+    reason = "it is an average of Gaussian kernels whose sigma^2 has a gamma law"
+
+    def check(self) -> None:
+        super().check()
+        if self.nu != math.inf and positive(self.nu, "nu") > MAX_NU:
+            raise ValueError(
+                f"nu must be at most {MAX_NU}, got {self.nu}: for the limit, use RBF"
+            )
+
+    def profile(self, D: Array, d: int) -> Array:
+        nu = float(self.nu)
+        if nu == math.inf:
+            return RBF().profile(D, d)
+        D *= 2 * nu
+        return matern(nu, t=np.sqrt(D, out=D))
+
+    def latex(self, x: str, z: str) -> str:
+        if self.nu == math.inf:
+            return RBF(self.sigma).latex(x, z)
+        nu = number(self.nu)
+        t = bracket(rf"\sqrt{{{number(2 * self.nu)}}}\,{distance(x, z, self.scale)}")
+        return rf"\frac{{2^{{1 - {nu}}}}}{{\Gamma({nu})}} {t}^{{{nu}}} K_{{{nu}}}{t}"
 
 
 class RationalQuadratic(Radial):
@@ -173,10 +227,9 @@ class RationalQuadratic(Radial):
         positive(self.alpha, "alpha")
 
     def profile(self, D: Array, d: int) -> Array:
-        D *= 0.5 / float(self.alpha)
-        np.log1p(D, out=D)  # 1 + D would round to 1 when alpha is huge
-        D *= -float(self.alpha)
-        return np.exp(D, out=D)
+        D /= 2 * float(self.alpha)
+        logs = np.log1p(D, out=D)  # 1 + D would round to 1 when alpha is huge
+        return exp(np.multiply(-float(self.alpha), logs, out=D))
 
     def latex(self, x: str, z: str) -> str:
         ratio = rf"\frac{{{distance(x, z, self.scale)}^2}}{{{number(2 * self.alpha)}}}"
@@ -261,15 +314,6 @@ class Power(Radial):
 
     def latex(self, x: str, z: str) -> str:
         return f"-{distance(x, z)}^{{{number(self.beta)}}}"
-
-
-def exp_in_place(t: Array) -> Array:
-    """Return exp(t) in t's memory, sparing np.exp its slow path for underflow."""
-    if not t.min() < LEAST_EXPONENT:
-        return np.exp(t, out=t)
-    near = t >= LEAST_EXPONENT
-    np.exp(np.maximum(t, LEAST_EXPONENT, out=t), out=t)
-    return np.multiply(t, near, out=t)
 
 
 def check_lengths(lengths: Any, name: str) -> None:

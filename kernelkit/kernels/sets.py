@@ -1,30 +1,28 @@
-"""Kernels on finite sets. Both start from the size of the intersection."""
+"""Kernels on finite sets (lecture 12). Both start from the size of the intersection."""
 
 import math
 import operator
+from abc import abstractmethod
 from collections.abc import Set
-from itertools import chain, combinations
+from itertools import combinations
 from typing import Any
 
 import numpy as np
 
 from ..validation import Array, Indices
-from .counting import (
-    Bags,
-    CountingKernel,
-    Numbering,
-    Vocabulary,
-    as_instances,
-    require_features,
-    starts_of,
-)
-from .points import Points
+from .counting import CountingKernel, Numbering, Vocabulary, counts
+from .expansions import require_features
+from .points import Points, Rows, as_instances
 
 
 class SetKernel(CountingKernel):
-    """The size of the intersection: an inner product of indicator vectors."""
+    """A function of the sizes of two sets and of their intersection."""
 
     domain = "sets"
+
+    @abstractmethod
+    def profile(self, shared: Array, in_x: Array, in_z: Array) -> Array:
+        """Return the values, given the sizes. `shared` may be overwritten."""
 
     def points(self, X: Any, name: str = "X") -> Points:
         # A list might be items or 0/1 flags, and a string letters or words.
@@ -38,8 +36,15 @@ class SetKernel(CountingKernel):
             raise ValueError(f"a set in {name} holds NaN, which is equal to nothing")
         return np.fromiter(map(frozenset, sets), object)
 
-    def bags(self, X: Points, number: Numbering) -> Bags:
-        return Bags(number(chain.from_iterable(X)), starts_of(map(len, X)))
+    def tokens(self, X: Points, number: Numbering) -> list[Indices]:
+        return list(map(number, X))
+
+    def against(self, Z: Points) -> Rows:
+        shared, in_z = super().against(Z), _sizes(Z)
+        return lambda X: self.profile(shared(X), _sizes(X)[:, None], in_z)
+
+    def diagonal(self, X: Points) -> Array:
+        return self.profile(_sizes(X), _sizes(X), _sizes(X))
 
 
 class Subsets(SetKernel):
@@ -56,21 +61,15 @@ class Subsets(SetKernel):
 
     reason = "it is an inner product, of features that say which subsets a set has"
 
-    def adjust(self, K: Array, sizes_of_X: Indices, sizes_of_Z: Indices) -> None:
-        np.exp2(K, out=K)
-
-    def diagonal(self, X: Points) -> Array:
-        return np.exp2(np.fromiter(map(len, X), float))
+    def profile(self, shared: Array, in_x: Array, in_z: Array) -> Array:
+        return np.exp2(shared, out=shared)
 
     def feature_map(self, X: Points, degree: int | None) -> Array:
         # A subset costs about 40 floats as a Python object, beside its column.
         require_features(len(X) + 40, sum(2 ** len(x) for x in X))
         vocabulary = Vocabulary()
-        columns = [vocabulary.add(_subsets(x)) for x in X]
-        F = np.zeros((len(X), len(vocabulary.numbers)))
-        for row, ones in zip(F, columns, strict=True):
-            row[ones] = 1
-        return F
+        subsets = [vocabulary.add(_subsets(x)) for x in X]
+        return counts(subsets, len(vocabulary)).toarray()
 
     def latex(self, x: str, z: str) -> str:
         return rf"2^{{|{x} \cap {z}|}}"
@@ -90,13 +89,11 @@ class Jaccard(SetKernel):
         "all items, and so an average of delta kernels"
     )
 
-    def adjust(self, K: Array, sizes_of_X: Indices, sizes_of_Z: Indices) -> None:
-        from .loops import divide_by_union
-
-        divide_by_union(K, sizes_of_X, sizes_of_Z)
-
-    def diagonal(self, X: Points) -> Array:
-        return np.ones(len(X))
+    def profile(self, shared: Array, in_x: Array, in_z: Array) -> Array:
+        union = in_x + in_z - shared
+        if not (in_x.all() or in_z.all()):
+            shared[union == 0] = union[union == 0] = 1
+        return np.divide(shared, union, out=shared)
 
     def feature_map(self, X: Points, degree: int | None) -> Array:
         """One feature for each item and each set of items that could come before it."""
@@ -116,6 +113,10 @@ class Jaccard(SetKernel):
 
     def latex(self, x: str, z: str) -> str:
         return rf"\frac{{|{x} \cap {z}|}}{{|{x} \cup {z}|}}"
+
+
+def _sizes(X: Points) -> Array:
+    return np.fromiter(map(len, X), float)
 
 
 def _subsets(x: frozenset) -> list[frozenset]:

@@ -17,7 +17,7 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from threadpoolctl import LibController, ThreadpoolController
+from threadpoolctl import ThreadpoolController
 
 BLOCK_ENTRIES = 2**16  # half a megabyte of float64
 MIN_BLOCK_ROWS = 16  # a thinner matrix product spends its time reading the other factor
@@ -77,8 +77,8 @@ def map_blocks(
 
 def thread_count() -> int:
     """As many threads as BLAS may use, so OMP_NUM_THREADS and joblib limit us too."""
-    count = _threads_outside.get() or min(_blas_threads(), default=0)
-    return count or os.cpu_count() or 1
+    limits = (library.num_threads for library in _blas().lib_controllers)
+    return _threads_outside.get() or min(limits, default=0) or os.cpu_count() or 1
 
 
 @contextmanager
@@ -91,32 +91,20 @@ def one_blas_thread() -> Iterator[None]:
     if not _blas_held.acquire(False):
         yield
         return
-    counts = _blas_threads()
-    token = _threads_outside.set(min(counts, default=0))
+    token = _threads_outside.set(thread_count())
     try:
-        _set_blas_threads([1] * len(counts))
-        yield
+        with _blas().limit(limits=1):
+            yield
     finally:
-        _set_blas_threads(counts)
         _threads_outside.reset(token)
         _blas_held.release()
 
 
 @cache
-def _blas() -> list[LibController]:
+def _blas() -> ThreadpoolController:
     import scipy.linalg  # noqa: F401  (SciPy has a BLAS of its own: load it first)
 
-    return ThreadpoolController().select(user_api="blas").lib_controllers
-
-
-def _blas_threads() -> list[int]:
-    return [library.num_threads for library in _blas()]
-
-
-def _set_blas_threads(counts: list[int]) -> None:
-    # threadpoolctl's own limit() takes as long as a Gram matrix of 100 points.
-    for library, count in zip(_blas(), counts, strict=True):
-        library.set_num_threads(count)
+    return ThreadpoolController().select(user_api="blas")
 
 
 def _share_among_threads(work: Callable[[Any], Any], tasks: Sequence[Any]) -> list[Any]:

@@ -9,23 +9,22 @@ made them, and compute those again from the differences themselves.
 
 import math
 from collections.abc import Callable
-from functools import cached_property, partial
+from functools import cached_property
+from typing import Any
 
 import numpy as np
+from scipy import sparse
 from scipy.spatial.distance import cdist
 
 from ..validation import Array
-from .blocks import for_blocks
+from .blocks import for_blocks, row_blocks
+from .products import at_entries, inner_products_with, squared_norms, with_values
 
 # An entry below this share of |x|^2 + |z|^2 has lost four of its sixteen digits.
 SUSPECT_SHARE = 1e-4
 # Up to this many features, or multiplications, differences are as fast as the product.
 FEW_FEATURES = 2
 FEW_PRODUCTS = 50_000
-# NumPy and BLAS read a factor this narrow faster if it is stored feature by feature.
-NARROW = 64
-
-Estimate = tuple[Array, Array, float]  # the distances, each |x|^2, the largest |z|^2
 
 
 class SquaredDistancesTo:
@@ -33,20 +32,23 @@ class SquaredDistancesTo:
 
     The work that depends only on `Z` is done once, so that many blocks of `X` can
     share it. Equal points are at distance exactly 0. `scale` is a number, or one
-    number per feature.
+    number per feature. `X` and `Z` may be sparse, in CSR format.
     """
 
-    def __init__(self, Z: Array, scale: float | Array = 1.0) -> None:
+    def __init__(self, Z: Any, scale: float | Array = 1.0) -> None:
         self.Z, self.scale = Z, np.asarray(scale, dtype=float)
         # Scaling by a power of two is exact, so it can come before the subtraction.
         # Only the rest, from 1 to 2, is squared: tiny and huge units cannot overflow.
         self._exact_factor = np.ldexp(2.0, -np.frexp(self.scale)[1])
         self._weights = (self.scale * self._exact_factor) ** -2
 
-    def __call__(self, X: Array) -> Array:
-        if X.shape[1] <= FEW_FEATURES or X.size * len(self.Z) <= FEW_PRODUCTS:
-            return self._by_differences(X)
+    def __call__(self, X: Any) -> Array:
         with np.errstate(over="ignore", invalid="ignore"):
+            if sparse.issparse(self.Z):
+                return self._by_sparse_product(sparse.csr_array(X))
+            X = X.toarray() if sparse.issparse(X) else X
+            if X.shape[1] <= FEW_FEATURES or X.size * len(self.Z) <= FEW_PRODUCTS:
+                return self._by_differences(X)
             return self._by_product(X)
 
     @cached_property
@@ -56,9 +58,8 @@ class SquaredDistancesTo:
     def _by_differences(self, X: Array) -> Array:
         U, V = X * self._exact_factor, self._Z_scaled
         if X.shape[1] == 1:
-            with np.errstate(over="ignore"):
-                D = U - V.T
-                D *= D
+            D = U - V.T
+            D *= D
         elif np.size(self._weights) == 1 or np.ptp(self._weights) == 0:
             D = cdist(U, V, "sqeuclidean")  # far faster without weights
         else:
@@ -67,7 +68,10 @@ class SquaredDistancesTo:
         return D
 
     def _by_product(self, X: Array) -> Array:
-        D, xx, largest_zz = self._product(X)
+        # [x, |x|^2, 1] . [-2z, 1, |z|^2] gives all three terms in one product.
+        centre, right, largest_zz = self._right_factor
+        left = _expand(X, centre, self.scale)
+        D, xx = left.T @ right, left[-2]
         largest_xx = xx.max()
         if not math.isfinite(4 * (largest_xx + largest_zz)):
             return self._by_differences(X)
@@ -83,46 +87,47 @@ class SquaredDistancesTo:
         return D
 
     @cached_property
-    def _product(self) -> Callable[[Array], Estimate]:
-        Z, scale = self.Z, self.scale
-        centre = np.einsum("ij->j", Z) / len(Z)
-        # Copying long vectors is costly. If their mean is small, they need no centring.
-        if Z.shape[1] > NARROW and scale.ndim == 0 and 1e-100 < scale < 1e100:
-            zz = np.vecdot(Z, Z)
-            if centre @ centre < 0.9 * zz.mean():
-                return partial(_plain_product, Z, zz / scale**2, scale**-2)
-        right = _expand(Z, centre, scale)
+    def _right_factor(self) -> tuple[Array, Array, float]:
+        centre = np.einsum("ij->j", self.Z) / len(self.Z)
+        right = _expand(self.Z, centre, self.scale)
         right[:-2] *= -2
         right[-1], right[-2] = right[-2], 1
-        return partial(_centred_product, right, centre, scale)
+        return centre, right, right[-1].max()
 
+    def _by_sparse_product(self, X: sparse.csr_array) -> Array:
+        """The same plan, but with no centring, which would fill in the zeros."""
+        U, (products, zz) = self._scaled(X), self._sparse_factor
+        xx = squared_norms(U)[:, None]
+        D = products(-2 * U)
+        D += xx
+        D += zz
+        i, j = np.nonzero(~(D > 2 * SUSPECT_SHARE * xx))  # NaN is suspect too
+        for some in row_blocks(len(i), X.nnz // len(D)):
+            differences = X[i[some]] - self.Z[j[some]]
+            D[i[some], j[some]] = squared_norms(self._scaled(differences))
+        return D
 
-def _plain_product(Z: Array, zz: Array, weight: Array, X: Array) -> Estimate:
-    xx = weight * np.vecdot(X, X)
-    D = X @ Z.T
-    D *= -2 * weight
-    D += xx[:, None]
-    D += zz
-    return D, xx, zz.max()
+    @cached_property
+    def _sparse_factor(self) -> tuple[Callable[[Any], Array], Array]:
+        V = self._scaled(self.Z)
+        return inner_products_with(V), squared_norms(V)
 
-
-def _centred_product(right: Array, centre: Array, scale: Array, X: Array) -> Estimate:
-    """[x, |x|^2, 1] . [-2z, 1, |z|^2] gives all three terms in one product."""
-    left = _expand(X, centre, scale)
-    return left.T @ right, left[-2], right[-1].max()
+    def _scaled(self, X: sparse.csr_array) -> sparse.csr_array:
+        return with_values(X, X.data / at_entries(self.scale, X))
 
 
 def _expand(X: Array, centre: Array, scale: Array) -> Array:
     """Columns [x, |x|^2, 1] for the centred and scaled points."""
     n, d = X.shape
-    columns = np.empty((d + 2, n)) if d <= NARROW else np.empty((n, d + 2)).T
+    # NumPy and BLAS read a narrow factor faster if it is stored feature by feature.
+    columns = np.empty((d + 2, n)) if d <= 64 else np.empty((n, d + 2)).T
     x = np.subtract(X.T, centre[:, None], out=columns[:-2])
     x *= 1 / scale.reshape(-1, 1)
     columns[-2], columns[-1] = np.einsum("ij,ij->j", x, x), 1
     return columns
 
 
-def squared_distances(X: Array, Z: Array, scale: float | Array = 1.0) -> Array:
+def squared_distances(X: Any, Z: Any, scale: float | Array = 1.0) -> Array:
     """Return the matrix of ``|(X[i] - Z[j]) / scale|^2``.
 
     >>> t = 1.7e9 + np.array([[0.0], [1.0], [3.0]])
@@ -130,10 +135,10 @@ def squared_distances(X: Array, Z: Array, scale: float | Array = 1.0) -> Array:
     array([[0., 1., 9.]])
     """
     distances_to_Z = SquaredDistancesTo(Z, scale)
-    D = np.empty((len(X), len(Z)))
+    D = np.empty((X.shape[0], Z.shape[0]))
 
     def fill(rows: slice) -> None:
         D[rows] = distances_to_Z(X[rows])
 
-    for_blocks(fill, len(X), len(Z))
+    for_blocks(fill, *D.shape)
     return D

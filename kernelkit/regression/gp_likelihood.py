@@ -14,7 +14,7 @@ from sklearn.base import clone
 
 from ..kernels import Exponential, Kernel, Product, Scaled, Sum
 from ..kernels.gram import finite
-from ..kernels.points import Points
+from ..kernels.points import Points, is_dense
 from ..kernels.radial import Radial
 from ..numerics.distances import squared_distances
 from ..numerics.solves import SAFETY, factorise, rounding_share
@@ -56,13 +56,13 @@ def _gram_and_backward(
     k: Kernel, X: Points, free: Collection[str], prefix: str
 ) -> tuple[Array, Backward]:
     """Return k(X), and the function from G to the gradient of ``sum(G * k(X))``."""
-    if isinstance(k, Sum | Product):
+    if isinstance(k, Sum | Product) and not k.is_altered:
         K1, first = _gram_and_backward(k.k1, X, free, f"{prefix}k1__")
         K2, second = _gram_and_backward(k.k2, X, free, f"{prefix}k2__")
         if isinstance(k, Sum):
             return K1 + K2, lambda G: first(G) | second(G)
         return K1 * K2, lambda G: first(G * K2) | second(G * K1)
-    if isinstance(k, Scaled):
+    if isinstance(k, Scaled) and not k.is_altered:
         K, inner = _gram_and_backward(k.kernel, X, free, f"{prefix}kernel__")
         c = float(k.c)
         return c * K, lambda G: {
@@ -70,7 +70,7 @@ def _gram_and_backward(
             for name, slope in (inner(G) | {f"{prefix}c": _total(G, K)}).items()
         }
     names = [name for name in k.hyperparameters() if prefix + name in free]
-    if isinstance(k, Radial):
+    if isinstance(k, Radial) and not k.is_altered and is_dense(X):
         return _radial(k, X, names, prefix)
     return k(X), lambda G: _by_differences(k, lambda k: k(X), G, names, prefix)
 

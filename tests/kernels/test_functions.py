@@ -119,3 +119,27 @@ def test_delta_sees_the_labels_of_a_graph():
 def test_points_that_are_not_a_clean_list_are_refused(X, message):
     with pytest.raises((ValueError, TypeError), match=message):
         kk.Delta()(X)
+
+
+def test_an_error_in_a_function_names_the_points():
+    with pytest.raises(ZeroDivisionError, match=r"was given 'ab' and ''"):
+        kk.FunctionKernel(lambda x, z: len(x) / len(z))(["ab", ""])
+    with pytest.raises(ValueError, match=r"log was given \[-2.0\]"):
+        kk.Linear().warp(math.log)([1, -2])
+
+
+def test_a_whole_number_can_be_an_index():
+    assert_array_equal(kk.FunctionKernel(math.gcd)([4, 6]), [[4, 2], [2, 6]])
+    with pytest.raises(TypeError, match=r"4\.5 is not a whole number"):
+        kk.FunctionKernel(math.gcd)([4.5])
+
+
+@pytest.mark.parametrize("build", [kk.FeatureKernel, kk.RBF().warp, kk.RBF().weighted])
+@pytest.mark.parametrize("f", [lambda X: X - X.mean(), lambda X: X / X.max()])
+def test_a_function_that_depends_on_the_other_points_is_refused(build, f):
+    with pytest.raises(ValueError, match="one result alone and another among"):
+        build(f, vectorized=True)([1, 2, 6])
+
+
+def test_delta_is_not_misled_by_a_batch_that_holds_only_numbers():
+    assert_array_equal(kk.Delta()([1, 2], [1, "a"]), [[1, 0], [0, 0]])

@@ -1,4 +1,5 @@
 from collections import Counter
+from itertools import compress, product
 
 import networkx as nx
 import numpy as np
@@ -7,6 +8,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
+from sklearn.base import clone
 
 import kernelkit as kk
 from kernelkit.datasets.molecules import molecule
@@ -17,24 +19,29 @@ BOTH = [kk.WeisfeilerLehman(2), kk.RandomWalk(0.05)]
 
 
 @st.composite
-def graph(draw, labels):
+def graph(draw, labels, bonds=()):
     names = draw(st.lists(st.sampled_from(labels), min_size=1, max_size=5))
     G = nx.Graph()
     G.add_nodes_from((node, {"label": name}) for node, name in enumerate(names))
     nodes = st.integers(0, len(names) - 1)
     G.add_edges_from(draw(st.lists(st.tuples(nodes, nodes), max_size=7)))
+    for edge in G.edges if bonds else []:
+        G.edges[edge]["label"] = draw(st.sampled_from(bonds))
     return G
 
 
-def graphs(*labels):
-    return st.lists(graph(labels), min_size=1, max_size=4)
+def graphs(*labels, bonds=()):
+    return st.lists(graph(labels, bonds), min_size=1, max_size=4)
 
 
 def tree(G, node, depth):
     """Everything that a node can see, written out in full."""
     if depth == 0:
         return repr(G.nodes[node].get("label"))
-    around = sorted(tree(G, other, depth - 1) for other in G[node])
+    around = sorted(
+        (repr(edge.get("label")), tree(G, other, depth - 1))
+        for other, edge in G[node].items()
+    )
     return f"({tree(G, node, depth - 1)}: {around})"
 
 
@@ -49,7 +56,12 @@ def equal_trees(G, H, rounds):
 
 def product_adjacency(G, H):
     same = [a == b for _, a in G.nodes(data="label") for _, b in H.nodes(data="label")]
-    return np.kron(nx.to_numpy_array(G), nx.to_numpy_array(H))[np.ix_(same, same)]
+    pairs = list(compress(product(G, H), same))
+    joined = [
+        x in G[u] and z in H[v] and G[u][x].get("label") == H[v][z].get("label")
+        for (u, v), (x, z) in product(pairs, repeat=2)
+    ]
+    return np.reshape(joined, (len(pairs), len(pairs))) * 1.0
 
 
 def geometric_sum(G, H, decay):
@@ -117,9 +129,9 @@ def test_the_limit_that_is_named_suits_every_graph():
         kk.RandomWalk(0.1)(X)
 
 
-@given(graph(["C", "O"]))
+@given(graph(["C", "O"], bonds=(1, 2)))
 def test_the_limit_on_decay_is_exact_for_labelled_graphs(G):
-    G.add_edge(0, len(G) - 1)
+    G.add_edge(0, len(G) - 1, label=1)
     limit = 1 / np.linalg.eigvalsh(product_adjacency(G, G))[-1]
     under = 0.9999 * limit
     assert_allclose(kk.RandomWalk(under)([G]), geometric_sum(G, G, under), rtol=1e-9)
@@ -128,11 +140,11 @@ def test_the_limit_on_decay_is_exact_for_labelled_graphs(G):
 
 
 @pytest.mark.parametrize("k", BOTH)
-def test_node_names_their_order_and_edge_weights_play_no_part(k):
+def test_node_names_and_their_order_play_no_part(k):
     G = molecule("CC1CCC(O)C1")
     H = nx.Graph()
     H.add_nodes_from((f"atom {u}", G.nodes[u]) for u in reversed(list(G)))
-    H.add_edges_from(((f"atom {v}", f"atom {u}") for u, v in G.edges), weight=7)
+    H.add_edges_from((f"atom {v}", f"atom {u}") for u, v in G.edges)
     assert_allclose(k([H], GRAPHS), k([G], GRAPHS))
     view = G.subgraph([5, 1, 4, 6])
     assert_allclose(k([view], GRAPHS), k([view.copy()], GRAPHS))
@@ -181,3 +193,46 @@ def test_changing_a_graph_after_fit_changes_nothing(k):
     before = model.predict(GRAPHS)
     X[0].nodes[0]["label"] = "N"
     assert_array_equal(model.predict(GRAPHS), before)
+
+
+@given(
+    graphs("C", "O", bonds=(1, 2, "C")) | graphs("C", bonds=(2,)) | graphs("C"),
+    graphs("C", "O", bonds=(1, 2)) | graphs("C", bonds=(1,)),
+)
+def test_edges_match_only_if_their_labels_do(X, Z):
+    trees = [[equal_trees(x, z, 2) for z in Z] for x in X]
+    assert_array_equal(kk.WeisfeilerLehman(2)(X, Z), trees)
+    walks = [[geometric_sum(x, z, 0.035) for z in Z] for x in X]
+    assert_allclose(kk.RandomWalk(0.035)(X, Z), walks, rtol=1e-12)
+    F = kk.RandomWalk(1e-3).features(X, degree=4)
+    assert_allclose(F @ F.T, kk.RandomWalk(1e-3)(X), rtol=1e-7)
+
+
+def path(elements, **bond):
+    G = nx.Graph()
+    G.add_nodes_from((i, {"element": name}) for i, name in enumerate(elements))
+    nx.add_path(G, range(len(elements)), **bond)
+    return G
+
+
+@pytest.mark.parametrize("k", BOTH)
+def test_labels_under_another_name_are_never_ignored_silently(k):
+    def cosine(X, **labels):
+        return clone(k).set_params(**labels).normalized()(X)[0, 1]
+
+    atoms, bonds = [path("CCO"), path("NNS")], [path("CO", bond=n) for n in (1, 2)]
+    with pytest.raises(ValueError, match=r"attributes are \['element'\].*node_label"):
+        cosine(atoms)
+    with pytest.raises(ValueError, match="nodes have no 'elment'"):
+        cosine(atoms, node_label="elment")
+    with pytest.raises(ValueError, match="edges have no 'bond'"):
+        cosine(atoms, node_label="element", edge_label="bond")
+    with pytest.raises(ValueError, match=r"attributes are \['bond'\].*edge_label"):
+        cosine(bonds, node_label="element")
+    assert cosine(atoms, node_label="element") == 0
+    assert cosine(atoms, node_label=None) == pytest.approx(1)
+    assert cosine(bonds, node_label="element", edge_label="bond") < 0.96
+    assert cosine(bonds, node_label="element", edge_label=None) == pytest.approx(1)
+    bonds[0].add_edge(0, 0)
+    with pytest.raises(ValueError, match=r"edge \(0, 0\) of a graph has a missing"):
+        cosine(bonds, node_label="element", edge_label="bond")

@@ -62,7 +62,7 @@ def test_subsequence_equals_enumeration(few_words, X, Z, k, decay):
     Z = [*Z, "abdabdabd"]
     kernel = kk.Subsequence(k, decay)
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr("kernelkit.kernels.subsequence.FEW_WORDS", few_words)
+        patch.setattr("kernelkit.numerics.subsequences.FEW_WORDS", few_words)
         expected = [[equal_subsequences(x, z, k, decay) for z in Z] for x in X]
         assert_allclose(kernel(X, Z), expected)
         assert_allclose(kernel.diag(Z), [equal_subsequences(z, z, k, decay) for z in Z])
@@ -188,3 +188,34 @@ def test_counts_past_float32_stay_exact():
     K = kk.Spectrum(1)([short, long])
     assert K.tolist() == [[9, 3 * 4099], [3 * 4099, 4099**2]]
     assert kk.Spectrum(1)([long + "aa"], [long]) == 4101 * 4099
+
+
+@pytest.mark.parametrize("k", BOTH)
+@given(strings("abcd"), strings("abce"))
+def test_a_list_of_tokens_is_a_string_whose_letters_are_the_tokens(k, X, Z):
+    tokens = {"a": "the", "b": "them", "c": 7, "d": ("x", 1), "e": "m"}
+    lists = [[[tokens[letter] for letter in x] for x in side] for side in (X, Z)]
+    assert_allclose((k + 1)(*lists), k(X, Z) + 1)
+    F = k.features(lists[0])
+    assert_allclose(F @ F.T, k(X))
+    assert F.shape[1] == len(k.feature_names(lists[0]))
+
+
+@pytest.mark.parametrize("k", BOTH)
+def test_token_lists_of_one_length_are_not_mistaken_for_vectors(k):
+    ids = np.array([[1, 2, 3], [2, 3, 1], [3, 3, 3]])
+    words = ["abc", "bca", "ccc"]
+    for X in (ids, ids.tolist(), pd.Series(list(ids))):
+        model = kk.KernelRidge(k + 1).fit(X, [0, 1, 2])
+        expected = kk.KernelRidge(k + 1).fit(words, [0, 1, 2]).predict(words)
+        assert_allclose(model.predict(X), expected)
+
+
+@pytest.mark.parametrize("k", BOTH)
+def test_strings_and_token_lists_do_not_mix(k):
+    with pytest.raises(TypeError, match="split both, or neither"):
+        k(["to be"], [["to", "be"]])
+    with pytest.raises(TypeError, match=r"X\[1\] is \['to', 'be'\]"):
+        k(["to be", ["to", "be"]])
+    with pytest.raises(TypeError, match="compares strings"):
+        k(pd.DataFrame({"name": ["a"], "text": ["to be"]}))

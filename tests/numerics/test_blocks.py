@@ -1,12 +1,15 @@
+import threading
+import time
+from concurrent.futures import ThreadPoolExecutor
+
 import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from threadpoolctl import threadpool_info
+from threadpoolctl import threadpool_info, threadpool_limits
 
 from kernelkit.numerics.blocks import (
     MAX_BLOCK_ENTRIES,
-    for_blocks,
     for_each,
     map_blocks,
     one_blas_thread,
@@ -30,28 +33,47 @@ def test_nested_calls_keep_the_order_of_the_rows():
     assert np.array_equal(map_blocks(doubled, x, n_columns=5000), 2 * x)
 
 
-def test_an_error_in_one_block_stops_the_rest():
-    done = []
+def blas_threads():
+    libraries = threadpool_info()
+    return {lib["num_threads"] for lib in libraries if lib["user_api"] == "blas"}
 
-    def work(rows):
-        if rows.start == 3:
-            raise KeyError("third")
-        done.append(rows)
 
-    with pytest.raises(KeyError, match="third"):
-        for_blocks(work, 500_000, 10**7)
-    assert len(done) < 499_999
+@pytest.mark.parametrize("in_caller", [True, False])
+def test_an_error_in_either_thread_stops_the_other(monkeypatch, in_caller):
+    monkeypatch.setattr("kernelkit.numerics.blocks.thread_count", lambda: 2)
+    caller, both_at_work, done = threading.get_ident(), threading.Barrier(2), []
+
+    def work(task):
+        if task < 2:
+            both_at_work.wait(timeout=60)
+            if (threading.get_ident() == caller) == in_caller:
+                raise KeyError("failed")
+        time.sleep(0.005)  # gives the failing thread its turn
+        done.append(task)
+
+    with pytest.raises(KeyError, match="failed"):
+        for_each(work, range(1000), size=10**9)
+    assert len(done) < 500
 
 
 def test_blas_is_held_to_one_thread_and_then_released():
-    def blas_threads():
-        libraries = threadpool_info()
-        return [lib["num_threads"] for lib in libraries if lib["user_api"] == "blas"]
+    with threadpool_limits(2, "blas"):
+        outside, before = thread_count(), blas_threads()
+        with one_blas_thread(), one_blas_thread():
+            assert blas_threads() <= {1} and thread_count() == outside
+        assert blas_threads() == before
 
-    outside, before = thread_count(), blas_threads()
-    with one_blas_thread(), one_blas_thread():
-        assert set(blas_threads()) <= {1} and thread_count() == outside
-    assert blas_threads() == before
+
+def test_another_thread_can_limit_blas_afterwards():
+    def limited():
+        with threadpool_limits(before + 1, "blas"):
+            return blas_threads()
+
+    before = thread_count()
+    with one_blas_thread():
+        pass
+    with ThreadPoolExecutor(1) as pool:
+        assert pool.submit(limited).result() <= {before + 1}
 
 
 @pytest.mark.parametrize("size", [0, 10**9])

@@ -1,0 +1,57 @@
+"""All the inner products between two sets of vectors, dense or sparse."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+from ..validation import Array
+from .blocks import TILE, row_blocks
+
+# A column filled in this share of the rows, such as the counts of "the", is cheaper in
+# a dense product. Those columns take at most ten floats for each stored entry.
+COMMON_SHARE = 0.1
+FEW_ROWS = 16
+
+
+def inner_products_with(Z: Any) -> Callable[[Any], Array]:
+    """Return the function ``X -> X @ Z.T``, whose result is a new, dense array."""
+    if not sparse.issparse(Z):
+        return lambda X: X @ Z.T if sparse.issparse(X) else np.dot(X, Z.T)
+    n, d = Z.shape
+    is_common = np.bincount(Z.indices, minlength=d) > max(COMMON_SHARE * n, FEW_ROWS)
+    n_common = np.count_nonzero(is_common)
+    choose = sparse.csr_array(
+        (np.ones(n_common), (np.flatnonzero(is_common), np.arange(n_common))),
+        shape=(d, n_common),
+    )
+    common = (Z @ choose).toarray().T
+    rare = with_values(Z, Z.data * ~is_common[Z.indices]).T.tocsr()
+    rare.eliminate_zeros()
+
+    def products(X: Any) -> Array:
+        X = sparse.csr_array(X)
+        P, chosen = (X @ rare).toarray(), X @ choose
+        for rows in row_blocks(len(P), n_common, TILE) if n_common else []:
+            P[rows] += chosen[rows].toarray() @ common
+        return P
+
+    return products
+
+
+def squared_norms(X: Any) -> Array:
+    """Return x.x for each row."""
+    if sparse.issparse(X):
+        return with_values(X, X.data**2) @ np.ones(X.shape[1])
+    return np.einsum("ij,ij->i", X, X)
+
+
+def with_values(X: sparse.csr_array, values: Array) -> sparse.csr_array:
+    """Return the sparse matrix that has `values` in the places where X has its own."""
+    return sparse.csr_array((values, X.indices, X.indptr), shape=X.shape)
+
+
+def at_entries(per_column: Any, X: sparse.csr_array) -> Array:
+    """Spread a number, or one number a column, over the stored entries of X."""
+    return np.broadcast_to(per_column, X.shape[1])[X.indices]
