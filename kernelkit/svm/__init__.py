@@ -1,10 +1,10 @@
 """Support vector machines.
 
-Read problem.py first, then smo.py, then solver.py; the estimators come last.
+Read classifier.py first, then dual.py and smo.py. solver.py runs SMO on many points.
 """
 
 from .classifier import SVC
-from .problem import NotSeparableError
+from .dual import NotSeparableError
 from .regressor import SVR
 from .watch import History
 

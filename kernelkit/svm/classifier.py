@@ -1,7 +1,6 @@
 """The support vector classifier of lectures 10 and 11."""
 
-import math
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from itertools import combinations
 from typing import Any, Self
 
@@ -10,6 +9,8 @@ from numpy.typing import ArrayLike, NDArray
 from sklearn.base import ClassifierMixin
 from sklearn.utils.class_weight import compute_class_weight
 
+from ..kernels.points import Points
+from ..numerics.blocks import MAX_BLOCK_ENTRIES
 from ..validation import (
     Array,
     Indices,
@@ -19,20 +20,26 @@ from ..validation import (
     one_of,
     positive,
 )
-from .base import SupportVectorMachine, prices
-from .problem import Dual
+from .dual import Dual
+from .machine import Solution, SupportVectorMachine, weighted_costs
 
 
 class SVC(ClassifierMixin, SupportVectorMachine):
     """Support vector classifier: the widest margin, with a price on intruders.
 
-    It minimises ``|w|^2 / 2 + C sum_i weight_i max(0, 1 - y_i f(x_i))``, where
-    ``f(x) = w.phi(x) + b``. With more than two classes, it fits every pair of classes
-    and lets the pairs vote.
+    It minimises ``|w|^2 / 2 + C sum_i max(0, 1 - y_i f(x_i))`` by solving the dual of
+    lectures 10 and 11::
+
+        maximise    sum_i alpha_i - sum_ij alpha_i alpha_j y_i y_j K_ij / 2
+        subject to  0 <= alpha_i <= C  and  sum_i alpha_i y_i = 0
+
+    and predicts the sign of ``f(x) = sum_i alpha_i y_i k(x_i, x) + b``. With more than
+    two classes, it fits every pair of classes and lets the pairs vote.
 
     Parameters
     ----------
-    kernel : Kernel or callable, default RBF()
+    kernel : Kernel or callable, optional
+        By default the `default_kernel` of X, an RBF with one width a feature.
     C : float, default 1
         The price of slack. ``np.inf`` is the hard margin, and raises a ValueError if
         the classes cannot be separated.
@@ -107,35 +114,23 @@ class SVC(ClassifierMixin, SupportVectorMachine):
 
     def fit(self, X: Any, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
         """Fit to n points and labels. A weight multiplies C; 0 removes the point."""
-        X = self._begin(X, sample_weight)
-        C = math.inf if self.C == math.inf else positive(self.C, "C")
-        y = as_labels(y, len(X))
-        weights = self._with_class_weights(y, as_weights(sample_weight, len(X)))
-        weighted = np.flatnonzero(weights)
-        self.classes_, labels = np.unique(y[weighted], return_inverse=True)
-        if len(self.classes_) < 2:
-            among = " with weight above 0" * (len(weighted) < len(X))
-            raise ValueError(
-                f"a classifier needs two classes, but y has only one class{among}: "
-                f"{self.classes_.tolist()[0]!r}"
-            )
-        if len(self.classes_) > 2:  # a pair's part of K is then four solid blocks
-            order = np.argsort(labels, kind="stable")
-            weighted, labels = weighted[order], labels[order]
-        self._pairs = np.array(list(combinations(range(len(self.classes_)), 2)))
-        problems = self._problems(labels, prices(C, weights[weighted]))
-        solutions = self._solve(X[weighted], problems, len(self._pairs))
+        X = self._training_points(X, sample_weight)
+        labels = as_labels(y, len(X))
+        weights = self._with_class_weights(labels, as_weights(sample_weight, len(X)))
+        C = weighted_costs(
+            np.inf if self.C == np.inf else positive(self.C, "C"), weights
+        )
+        classes = self._find_classes(labels, weights > 0)
 
-        support = np.unique(np.concatenate([rows for rows, _, _ in solutions]))
-        support = support[np.argsort(labels[support], kind="stable")]
-        column = np.empty(len(labels), dtype=np.intp)
-        column[support] = np.arange(len(support))
-        dual_coef = np.zeros((len(self.classes_) - 1, len(support)))
-        for (i, j), (rows, beta, _) in zip(self._pairs, solutions, strict=True):
-            dual_coef[np.where(labels[rows] == i, j - 1, i), column[rows]] = beta
-        self.n_support_ = np.bincount(labels[support], minlength=len(self.classes_))
-        offsets = np.array([b for _, _, b in solutions])
-        self._finish(X, weighted, support, dual_coef, offsets)
+        problems = []
+        for plus, minus in self._pairs:
+            rows = np.flatnonzero((classes == plus) | (classes == minus))
+            y = np.where(classes[rows] == plus, 1.0, -1.0)
+            # For beta = y alpha, 0 <= alpha <= C reads lower <= beta <= upper.
+            lower, upper = np.minimum(C[rows] * y, 0), np.maximum(C[rows] * y, 0)
+            dual = Dual(y, lower, upper, has_offset=bool(self.fit_intercept))
+            problems.append((rows, dual))
+        self._store(X, classes, self._solve(X, problems))
         return self
 
     def decision_function(self, X: Any) -> Array:
@@ -144,7 +139,12 @@ class SVC(ClassifierMixin, SupportVectorMachine):
         A score is the class's votes, plus less than 1/3 of a vote that grows with the
         sum of its f(x) and so breaks ties.
         """
-        return self._evaluate(X, self._scores)
+        X = self._query_points(X)
+        if len(self.classes_) == 2:
+            return self._f(X)[:, 0]
+        step = MAX_BLOCK_ENTRIES // len(self.classes_) ** 2 + 1
+        blocks = (X[start : start + step] for start in range(0, len(X), step))
+        return np.concatenate([self._vote(self._f(block)) for block in blocks])
 
     def pairwise_decision_function(self, X: Any) -> Array:
         """Return f(x) for the pairs (0, 1), (0, 2), ..., shape (m, n_pairs).
@@ -152,13 +152,20 @@ class SVC(ClassifierMixin, SupportVectorMachine):
         As in scikit-learn, a positive value is a vote for the first class of the
         pair, unless there are only two classes.
         """
-        return self._evaluate(X)
+        return self._f(self._query_points(X))
 
     def predict(self, X: Any) -> NDArray[Any]:
         """Return the class with the highest score, shape (m,)."""
         scores = self.decision_function(X)
         best = scores.argmax(axis=1) if scores.ndim == 2 else (scores > 0).astype(int)
         return self.classes_[best]
+
+    def _vote(self, f: Array) -> Array:
+        M, (i, j) = len(self.classes_), self._pairs.T
+        table = np.zeros((M, M, len(f)))  # f for the row's class against the column's
+        table[i, j], table[j, i] = f.T, -f.T
+        votes, total = (table > 0).sum(axis=1), table.sum(axis=1)
+        return (votes + total / (3 * (np.abs(total) + 1))).T
 
     def _with_class_weights(self, y: NDArray[Any], weights: Array) -> Array:
         if self.class_weight is None:
@@ -176,30 +183,39 @@ class SVC(ClassifierMixin, SupportVectorMachine):
         fair_share = totals.sum() / np.count_nonzero(totals)
         return weights * fair_share / np.where(totals > 0, totals, 1)[labels]
 
-    def _problems(self, labels: Indices, C: Array) -> Iterator[tuple[Indices, Dual]]:
-        for i, j in self._pairs:
-            rows = np.flatnonzero((labels == i) | (labels == j))
-            y = np.where(
-                labels[rows] == (i if len(self.classes_) > 2 else j), 1.0, -1.0
+    def _find_classes(self, labels: NDArray[Any], kept: NDArray[np.bool_]) -> Indices:
+        """Return each point's place in `classes_`, or -1 if it is left out."""
+        classes = np.full(len(labels), -1)
+        self.classes_, classes[kept] = np.unique(labels[kept], return_inverse=True)
+        M = len(self.classes_)
+        if M < 2:
+            among = "" if kept.all() else " with weight above 0"
+            raise ValueError(
+                f"a classifier needs two classes, but y has only one class{among}: "
+                f"{self.classes_.tolist()[0]!r}"
             )
-            yield rows, Dual.for_classes(y, C[rows], bool(self.fit_intercept))
+        self._pairs = np.array([(1, 0)] if M == 2 else list(combinations(range(M), 2)))
+        return classes
 
-    def _combine(self, K: Array) -> Array:
+    def _store(self, X: Points, classes: Indices, solutions: list[Solution]) -> None:
+        """Lay the support vectors out by class, with a row of beta for each rival."""
+        M = len(self.classes_)
+        beta = np.zeros((M - 1, len(X)))
+        for (i, j), solution in zip(self._pairs, solutions, strict=True):
+            own = classes[solution.support]
+            rival = i + j - own
+            beta[rival - (rival > own), solution.support] = solution.beta
+        support = self.support_[np.argsort(classes[self.support_], kind="stable")]
+        self.support_, self.support_vectors_ = support, X[support]
+        self.n_support_ = np.bincount(classes[support], minlength=M)
+        self.dual_coef_ = beta[:, support]
+
+    def _kernel_sums(self, X: Points) -> Array:
         if len(self.classes_) == 2:
-            return super()._combine(K)
-        # sums[c, r] is what the support vectors of class c say against its rival r.
+            return super()._kernel_sums(X)
+        # sums[c, :, r] is what the support vectors of class c say against its rival r.
         ends = np.cumsum(self.n_support_)
         spans = map(slice, ends - self.n_support_, ends)
-        sums = np.array([self.dual_coef_[:, span] @ K[:, span].T for span in spans])
+        sums = np.array([self._sum_over(span, X) for span in spans])
         i, j = self._pairs.T
-        return (sums[i, j - 1] + sums[j, i]).T
-
-    def _scores(self, f: Array) -> Array:
-        n_classes = len(self.classes_)
-        if n_classes == 2:
-            return f[:, 0]
-        i, j = self._pairs.T
-        table = np.zeros((n_classes, n_classes, len(f)))  # f for row against column
-        table[i, j], table[j, i] = f.T, -f.T
-        votes, total = (table > 0).sum(axis=1), table.sum(axis=1)
-        return (votes + total / (3 * (np.abs(total) + 1))).T
+        return (sums[i, :, j - 1] + sums[j, :, i]).T

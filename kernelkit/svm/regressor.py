@@ -8,19 +8,25 @@ from sklearn.base import RegressorMixin
 from sklearn.utils.validation import column_or_1d
 
 from ..validation import Array, as_targets, as_weights, non_negative, positive
-from .base import SupportVectorMachine, prices
-from .problem import Dual
+from .dual import Dual
+from .machine import SupportVectorMachine, weighted_costs
 
 
 class SVR(RegressorMixin, SupportVectorMachine):
     """Support vector regression: errors inside a tube around f cost nothing.
 
-    It minimises ``|w|^2 / 2 + C sum_i weight_i max(0, |y_i - f(x_i)| - epsilon)``,
-    where ``f(x) = w.phi(x) + b``.
+    It minimises ``|w|^2 / 2 + C sum_i max(0, |y_i - f(x_i)| - epsilon)`` by solving the
+    dual of lecture 11::
+
+        maximise    y'beta - epsilon sum_i |beta_i| - beta'K beta / 2
+        subject to  -C <= beta_i <= C  and  sum_i beta_i = 0
+
+    and predicts ``f(x) = sum_i beta_i k(x_i, x) + b``.
 
     Parameters
     ----------
-    kernel : Kernel or callable, default RBF()
+    kernel : Kernel or callable, optional
+        By default the `default_kernel` of X, an RBF with one width a feature.
     C : float, default 1
         The price of each unit of error outside the tube.
     epsilon : float, default 0.1
@@ -76,33 +82,31 @@ class SVR(RegressorMixin, SupportVectorMachine):
 
     def fit(self, X: Any, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
         """Fit to n points and targets. A weight multiplies C; 0 removes the point."""
-        X = self._begin(X, sample_weight)
+        X = self._training_points(X, sample_weight)
+        y, weights = as_targets(y, len(X)), as_weights(sample_weight, len(X))
+        rows = np.flatnonzero(weights)
+        y = (y if y.ndim == 1 else column_or_1d(y, warn=True))[rows]
+        median, spread = _median_and_spread(y, weights[rows])
         epsilon = non_negative(self.epsilon, "epsilon")
-        y = as_targets(y, len(X))
-        weights = as_weights(sample_weight, len(X))
-        weighted = np.flatnonzero(weights)
-        C = prices(positive(self.C, "C"), weights[weighted])
-        y = (y if y.ndim == 1 else column_or_1d(y, warn=True))[weighted]
+        C = weighted_costs(positive(self.C, "C"), weights[rows])
 
         # b can absorb any constant, so take the median out before it costs digits.
-        median = _middle(y)
-        shift = median if self.fit_intercept else 0.0
-        distances = np.abs(y - median)
-        unit = (
-            _middle(distances[distances > 0]) if distances.any() else abs(median) or 1
-        )
-        problem = Dual(y - shift, -C, C, epsilon, bool(self.fit_intercept))
-        problems = [(np.arange(len(y)), problem)]
-        [(support, beta, b)] = self._solve(X[weighted], problems, unit=unit)
-        self._finish(X, weighted, support, beta[None], np.array([b]), shift)
+        origin = median if self.fit_intercept else 0.0
+        dual = Dual(y - origin, -C, C, epsilon, has_offset=bool(self.fit_intercept))
+        [solution] = self._solve(X, [(rows, dual)], spread, origin)
+        self.support_vectors_, self.dual_coef_ = X[self.support_], solution.beta[None]
         return self
 
     def predict(self, X: Any) -> Array:
         """Return f(x), shape (m,)."""
-        return self._evaluate(X)[:, 0]
+        return self._f(self._query_points(X))[:, 0]
 
 
-def _middle(values: Array) -> float:
-    """The lower median."""
-    rank = (len(values) - 1) // 2
-    return float(np.partition(values, rank)[rank])
+def _median_and_spread(y: Array, weights: Array) -> tuple[float, float]:
+    """The median, and the median distance from it of the targets that differ."""
+    median = float(np.quantile(y, 0.5, weights=weights, method="inverted_cdf"))
+    distances, weights = np.abs(y - median)[y != median], weights[y != median]
+    if not len(distances):
+        return median, abs(median) or 1.0
+    spread = np.quantile(distances, 0.5, weights=weights, method="inverted_cdf")
+    return median, float(spread)

@@ -48,22 +48,26 @@ class History:
 class Recorder:
     """Collects a `History`, given the solver after each step."""
 
-    def __init__(self) -> None:
+    def __init__(self, n_points: int, n_problems: int) -> None:
+        if n_problems > 1 or n_points > MAX_RECORDED_POINTS:
+            raise ValueError(
+                "record=True keeps every step, so it takes at most two classes and "
+                f"{MAX_RECORDED_POINTS:,} points"
+            )
         self._states: dict[int, tuple[Any, ...]] = {}
 
     def __call__(self, solver: "Solver") -> None:
-        problem, beta, residual = solver.problem, solver.beta, solver.residual
-        b = problem.offset(beta, residual)
-        dual, gap = problem.objectives(beta, residual, b)
-        state = (beta.copy(), b, dual, dual + gap, solver.violation)
-        self._states[solver.n_steps] = state
+        problem, beta, e = solver.problem, solver.beta, solver.e
+        b = problem.offset(beta, e)
+        dual, primal = problem.objectives(beta, e, b)
+        self._states[solver.steps] = (beta.copy(), b, dual, primal, solver.violation)
 
-    def history(self, rows: Indices, n: int, shift: float = 0.0) -> History:
+    def history(self, rows: Indices, n: int, y_origin: float) -> History:
         """Return the record for `n` points, of which the solver saw `rows`."""
         seen, b, *curves = map(np.array, zip(*self._states.values(), strict=True))
         beta = np.zeros((len(seen), n))
         beta[:, rows] = seen
-        return History(beta, b + shift, *curves)
+        return History(beta, b + y_origin, *curves)
 
 
 class Progress:
@@ -87,8 +91,8 @@ class Progress:
             self._line = tqdm(bar_format="{desc}", leave=False)
         which = f" {self._n_started}/{self._n_problems}" * (self._n_problems > 1)
         self._line.set_description_str(
-            f"{self._name}{which}: {solver.n_steps:,} steps, KKT violation "
-            f"{solver.violation:.2g}, stops at {solver.limits.tol:.2g}"
+            f"{self._name}{which}: {solver.steps:,} steps, KKT violation "
+            f"{solver.violation:.2g}, stops at {solver.tol:.2g}"
         )
 
     def close(self) -> None:

@@ -6,7 +6,8 @@ import numpy as np
 import pytest
 
 import kernelkit as kk
-from kernelkit.svm import rows, smo
+from kernelkit.numerics import gram_cache
+from kernelkit.svm import smo
 
 MODULE = """
 from kernelkit.numerics.compiled import compiled
@@ -26,7 +27,7 @@ def test_no_kind_of_input_compiles_a_second_version():
             for options in ({"tol": 1}, {"cache_size": 0.001}, {"fit_intercept": 0}):
                 kk.SVC(k, C=1, **options).fit(points, np.arange(40) % 3)
                 kk.SVR(k, epsilon=0, max_iter=np.int32(9999), **options).fit(points, y)
-    for loop in (smo.smo, rows.add_rows, rows.copy_entries):
+    for loop in (smo.smo, gram_cache.add_rows, gram_cache.copy_entries):
         assert len(loop.signatures) == 1
 
 

@@ -11,9 +11,6 @@ from sklearn.exceptions import ConvergenceWarning
 import kernelkit as kk
 from kernelkit.estimator import IndefiniteKernelWarning
 from kernelkit.svm import NotSeparableError
-from kernelkit.svm.smo import MAX_POINTS, argmax
-from kernelkit.svm.watch import MAX_RECORDED_POINTS
-from kernelkit.svm.working_set import MAX_WORKING_SET
 from tests.svm.oracles import best_classifier, classifier_objectives
 
 pytestmark = pytest.mark.filterwarnings("error")
@@ -192,16 +189,6 @@ def test_a_tolerance_finer_than_rounding_ends():
     X, y = kk.datasets.make_moons(100, 0.3, random_state=0)
     with pytest.warns(ConvergenceWarning, match="rounding"):
         assert kk.SVC(tol=1e-300).fit(X, y).duality_gap_ < 1e-9
-
-
-@given(st.lists(st.floats(allow_nan=False, width=32), min_size=1, max_size=70))
-def test_argmax(values):
-    assert values[argmax(np.array(values))] == max(values)
-
-
-def test_argmax_has_room_for_every_index():
-    assert max(MAX_WORKING_SET, MAX_RECORDED_POINTS) < MAX_POINTS
-    assert argmax(np.arange(-MAX_POINTS, 0.0)) == MAX_POINTS - 1
 
 
 @pytest.mark.parametrize("n_classes", [2, 3])

@@ -47,8 +47,8 @@ def test_ctrl_c_stops_a_fit_between_rounds(monkeypatch):
     steps_seen = []
 
     def press_ctrl_c_after_a_round(self, solver):
-        steps_seen.append(solver.n_steps)
-        if solver.n_steps:
+        steps_seen.append(solver.steps)
+        if solver.steps:
             signal.raise_signal(signal.SIGINT)
 
     monkeypatch.setattr(watch.Progress, "__call__", press_ctrl_c_after_a_round)

@@ -1,99 +1,121 @@
-"""The two things that the solver asks of a Gram matrix: a block, and a product.
+"""The two things that an SVM's solver asks of a Gram matrix: a block, and a product.
 
 A large matrix is never formed. A point's row is computed only when its coefficient
 moves, and most never do. The cache holds float64: float32 would hold twice the rows,
 but its rounding, multiplied by large coefficients, would move the optimum.
 """
 
-from collections.abc import Callable
+from functools import cached_property
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
-from ..kernels import Kernel
-from ..kernels.gram import finite
-from ..kernels.points import Points
-from ..numerics.blocks import for_each, row_blocks
-from ..numerics.compiled import compiled
 from ..validation import Array, Indices, require_memory
-from .problem import Mask
+from .blocks import for_each, row_blocks
+from .compiled import compiled
 
+EPS = float(np.finfo(float).eps)
 STORED_ENTRIES_A_TASK = 2**19  # reading one is far cheaper than computing it
+Mask = NDArray[np.bool_]
+
+
+def gram(kernel: Any, X: Any, cache_bytes: float, uses: int, whole: bool) -> "Gram":
+    """Return k(X), for `uses` solves: computed now if asked, or if that is quicker.
+
+    Symmetry halves the work, and no entry is computed twice. That pays most if entries
+    are dear or shared, and least with few features, where support vectors are few.
+    """
+    n, dear = len(X), uses > 1 or X.ndim == 1 or X.shape[1] >= 100
+    if whole or (n <= (3000 if dear else 1000) and 8 * n**2 <= cache_bytes):
+        return WholeGram(kernel(X))
+    return CachedGram(kernel, X, cache_bytes)
 
 
 class WholeGram:
     """A Gram matrix that is small enough to hold."""
 
-    def __init__(self, K: Array) -> None:
-        self.K = K
+    def __init__(self, matrix: Array) -> None:
+        self.matrix = matrix
+
+    def restricted_to(self, points: Indices) -> "WholeGram":
+        """Return the Gram matrix of some distinct points, in ascending order."""
+        return WholeGram(self.among(points))
 
     def among(self, points: Indices) -> Array:
         """Return K[points][:, points], for distinct points in ascending order."""
-        if len(points) == len(self.K):
-            return self.K
-        return _block(self.K, points, points)
+        if len(points) == len(self.matrix):
+            return self.matrix
+        return _block(self.matrix, points, points)
 
     def times(self, points: Indices, a: Array, b: Array, keep: Mask) -> Array:
         """Return K[:, points] @ a and abs(K[:, points]) @ b, as two rows."""
-        return _stored_sums(self.K, points, a, b)
+        return _stored_sums(self.matrix, points, a, b)
 
 
 class CachedGram:
-    """A Gram matrix behind a cache, which drops the rows that were used longest ago."""
+    """A `WholeGram` behind a cache, which drops the rows that were used longest ago."""
 
-    def __init__(self, kernel: Kernel, X: Points, cache_bytes: float) -> None:
-        n = len(X)
-        capacity = min(n, int(cache_bytes / (8 * n)))
-        require_memory(capacity * n, "the SVM's cache", "Lower cache_size.")
-        self._kernel, self._X, self._against_X = kernel, X, kernel.against(X)
-        self._threaded = kernel.allows_threads
-        self._rows = np.empty((capacity, n))  # takes up memory only as it fills
-        self._slot_of_point = np.full(n, -1)
+    matrix = None
+
+    def __init__(self, kernel: Any, X: Any, cache_bytes: float) -> None:
+        self._kernel, self._X, self._cache_bytes = kernel, X, cache_bytes
+        capacity = min(len(X), int(cache_bytes / (8 * len(X))))
+        self._slot_of_point = np.full(len(X), -1)
         self._point_in_slot = np.full(capacity, -1)
         self._last_used = np.arange(-capacity, 0)  # empty slots fill in order
         self._clock = 0
 
+    @cached_property
+    def _rows(self) -> Array:
+        shape = len(self._point_in_slot), len(self._X)
+        require_memory(shape[0] * shape[1], "the SVM's cache", "Lower cache_size.")
+        return np.empty(shape)  # takes up memory only as it fills
+
+    @cached_property
+    def _against_X(self) -> Any:
+        return self._kernel.against(self._X)
+
+    def restricted_to(self, points: Indices) -> "CachedGram":
+        X = self._X if len(points) == len(self._X) else self._X[points]
+        return CachedGram(self._kernel, X, self._cache_bytes)
+
     def among(self, points: Indices) -> Array:
-        """As for `WholeGram`."""
         slots = self._slot_of_point[points]
-        K, missing = _block(self._rows, slots, points), np.flatnonzero(slots < 0)
-        if len(missing):
-            X = self._X[points]
-            against_X = self._kernel.against(X)
-
-            def fill(some: slice) -> None:
-                K[missing[some]] = finite(self._kernel, against_X(X[missing[some]]))
-
-            self._each_block(fill, len(missing), len(points))
+        K, missing = _block(self._rows, slots, points), slots < 0
+        if missing.any():
+            K[missing] = self._kernel(self._X[points[missing]], self._X[points])
         return K
 
     def times(self, points: Indices, a: Array, b: Array, keep: Mask) -> Array:
-        """As for `WholeGram`. `keep` marks the rows that will be needed again."""
+        """`keep` marks the rows that will be needed again."""
         self._clock += 1
         slots = self._slot_of_point[points]
         cached = slots >= 0
         # Fresh memory is slow, so reuse a finished row's slot before an empty one.
-        first_to_go = -len(self._rows) - 1
-        self._last_used[slots[cached]] = np.where(
-            keep[cached], self._clock, first_to_go
-        )
+        oldest = -len(self._rows) - 1
+        self._last_used[slots[cached]] = np.where(keep[cached], self._clock, oldest)
         sums = _stored_sums(self._rows, slots[cached], a[cached], b[cached])
 
         missing, a, b = points[~cached], a[~cached], b[~cached]
         self._reserve(missing[keep[~cached]][: len(self._rows)])
+        against_X, shape = self._against_X, (len(missing), len(self._X))
 
         def compute(block: slice) -> Array:
-            rows = np.ascontiguousarray(self._against_X(self._X[missing[block]]))
+            rows = np.ascontiguousarray(against_X(self._X[missing[block]]))
             slots = self._slot_of_point[missing[block]]
             for row in np.flatnonzero(slots >= 0):
                 self._rows[slots[row]] = rows[row]
             return _sums(rows, np.arange(len(rows)), a[block], b[block])
 
-        parts = self._each_block(compute, len(missing), len(self._X))
-        return finite(self._kernel, sum(parts, sums))
-
-    def _each_block(self, work: Callable[[slice], Any], m: int, n: int) -> list[Any]:
-        return for_each(work, row_blocks(m, n), m * n if self._threaded else 0)
+        size = shape[0] * shape[1] if self._kernel.allows_threads else 0
+        sums = sum(for_each(compute, row_blocks(*shape), size), sums)
+        if not np.isfinite(sums).all():
+            raise ValueError(
+                f"{self._kernel!r} overflows on these points, or is undefined there. "
+                "Scale the data, or choose smaller parameters"
+            )
+        return sums
 
     def _reserve(self, points: Indices) -> None:
         if len(points):
@@ -105,6 +127,36 @@ class CachedGram:
 
 
 Gram = WholeGram | CachedGram
+
+
+class Residuals:
+    """Coefficients `beta`, the residuals e = y - K beta, and the `rounding` in each.
+
+    The three arrays are changed in place.
+    """
+
+    def __init__(self, K: Gram, y: Array, start: Array | None = None) -> None:
+        self._K, self._y = K, y
+        self.beta, self.e = np.zeros(len(y)), y.copy()
+        self._term_sizes = np.abs(y)  # |y| + |K| |beta|
+        self.rounding = EPS * self._term_sizes
+        if start is not None:
+            points = np.flatnonzero(start)
+            self.move(points, start[points], keep=np.zeros(len(points), bool))
+
+    def move(self, points: Indices, new: Array, keep: Mask) -> None:
+        """Set the coefficients of `points`. `keep` marks those likely to move again."""
+        old, self.beta[points] = self.beta[points], new
+        change, growth = self._K.times(points, new - old, abs(new) - abs(old), keep)
+        self.e -= change
+        self._term_sizes += growth
+        np.maximum(self.rounding, 2 * EPS * self._term_sizes, out=self.rounding)
+
+    def multiply(self, factor: float) -> None:
+        """Multiply every coefficient by `factor`."""
+        self.e[:] = self._y - factor * (self._y - self.e)
+        for array in (self.beta, self.rounding, self._term_sizes):
+            array *= factor
 
 
 def _block(matrix: Array, rows: Indices, columns: Indices) -> Array:
