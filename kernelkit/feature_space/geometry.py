@@ -1,4 +1,4 @@
-"""Distances and centring in feature space.
+"""Distances and centring in feature space (lecture 13).
 
 Both subtract kernel values from one another, so both lose digits when the features lie
 far from the origin. Neither depends on where that origin is. So we take out of the
@@ -13,12 +13,13 @@ from sklearn.base import clone
 
 from .. import kernels
 from ..kernels import Kernel, as_kernel
-from ..kernels.points import Points
+from ..kernels.points import Points, concatenate, count_distinct, is_dense
 from ..numerics.blocks import for_blocks
 from ..validation import Array, as_finite, check_column_order, column_names
 
 # Differences below this share of the kernel's values have under five good digits.
 RESOLUTION = 1e-11
+FEW_FEATURES = 200  # beyond the number of columns
 HALF_SQUARE = 0.5 * kernels.Power(2)
 
 
@@ -49,7 +50,7 @@ def feature_distances(kernel: Any, X: Any, Z: Any = None) -> Array:
     check_column_order(column_names(X), column_names(Z))
     X = kernel.points(X)
     Z = X if Z is None else kernel.points(Z, "Z")
-    k = without_offsets(kernel)
+    k = without_offsets(kernel, X)
     D = k(X, Z)
     xx, zz = (D.diagonal().copy(),) * 2 if Z is X else (k.diag(X), k.diag(Z))
     D *= -2
@@ -62,9 +63,7 @@ def feature_distances(kernel: Any, X: Any, Z: Any = None) -> Array:
             f"squared distance of {D[i, j]:.3g}"
         )
     if D.size > 1:
-        require_resolution(
-            kernel, X if Z is X else np.concatenate([X, Z]), D.max(), size
-        )
+        require_resolution(kernel, concatenate([X, Z]), D.max(), size)
     return np.sqrt(np.maximum(D, 0, out=D), out=D)
 
 
@@ -103,27 +102,38 @@ def centre_gram(K: ArrayLike, K_train: ArrayLike | None = None) -> Array:
             f"K needs a column for each of {len(train)} training points, got shape "
             f"{K.shape}"
         )
-    centred = K.copy()
-    subtract_mean(centred, train.mean(axis=0), np.full(len(train), 1 / len(train)))
-    return centred
+    n = len(train)
+    return centre_in_place(K.copy(), train.mean(axis=0), np.full(n, 1 / n))
 
 
-def subtract_mean(K: Array, with_mean: Array, p: Array) -> None:
-    """Centre K in place on the mean sum_i p_i phi(x_i); `with_mean` is ``p @ k(X)``."""
+def centre_in_place(K: Array, column_means: Array, p: Array) -> Array:
+    """Return H K H: subtract the columns' means, then the rows', with shares `p`."""
 
     def centre(rows: slice) -> None:
-        block = K[rows]
-        block -= with_mean
-        block -= (block @ p)[:, None]
+        K[rows] -= column_means
+        K[rows] -= (K[rows] @ p)[:, None]
 
     for_blocks(centre, *K.shape)
+    return K
 
 
-def without_offsets(k: Kernel) -> Kernel:
+def has_few_features(k: Kernel, X: Points) -> bool:
+    """Whether phi(x) is cheap to write out. It keeps digits that K = Phi Phi' loses."""
+    return is_dense(X) and k.n_features(X) <= X.shape[1] + FEW_FEATURES
+
+
+def without_offsets(k: Kernel, X: Points) -> Kernel:
     """Return a function with k's distances, which differs from k by f(x) + f(z).
 
-    Constants go, and x.z becomes -|x - z|^2 / 2, which is exact even for timestamps.
+    Constants go, and an inner product u.v becomes -|u - v|^2 / 2, which is exact even
+    for timestamps.
     """
+    if has_few_features(k, X):
+        return HALF_SQUARE.warp(k.features, vectorized=True)
+    return _term_by_term(k)
+
+
+def _term_by_term(k: Kernel) -> Kernel:
     match None if k.is_altered else k:
         case kernels.Constant():
             return kernels.Constant(0)
@@ -134,7 +144,7 @@ def without_offsets(k: Kernel) -> Kernel:
         case kernels.FeatureKernel():
             return HALF_SQUARE.warp(k.phi, k.vectorized)
         case kernels.Sum() | kernels.Scaled() | kernels.OnColumns() | kernels.Warped():
-            parts = {name: without_offsets(part) for name, part in k.parts().items()}
+            parts = {name: _term_by_term(part) for name, part in k.parts().items()}
             return clone(k).set_params(**parts)
     return k
 
@@ -144,7 +154,7 @@ def require_resolution(kernel: Kernel, X: Points, spread: float, size: float) ->
 
     `size` is that of the kernel values that were subtracted to get them.
     """
-    if abs(spread) < RESOLUTION * size and X.ndim == 2 and np.ptp(X, axis=0).any():
+    if abs(spread) < RESOLUTION * size and X.ndim == 2 and count_distinct(X) > 1:
         raise ValueError(
             f"{kernel!r} cannot tell these points apart: its values are near "
             f"{size:.3g}, and differ by little more than rounding. Centre and scale "
@@ -152,6 +162,12 @@ def require_resolution(kernel: Kernel, X: Points, spread: float, size: float) ->
         )
 
 
-def value_size(K: Array, with_mean: Array) -> float:
-    """The size of the largest entries of a Gram matrix, given its row means."""
-    return max(np.abs(K.diagonal()).max(), np.abs(with_mean).max())
+def check_spread(kernel: Kernel, X: Points, K: Array, p: Array) -> tuple[Array, float]:
+    """Return the column means of the Gram matrix `K`, and the size of its entries.
+
+    Refuse it if the variance in feature space is lost in their rounding.
+    """
+    means = p @ K
+    size = max(np.abs(K.diagonal()).max(), np.abs(means).max())
+    require_resolution(kernel, X, p @ (K.diagonal() - means), size)
+    return means, size

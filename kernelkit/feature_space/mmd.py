@@ -1,28 +1,26 @@
 """Do two samples come from one distribution? Compare their means in feature space.
 
-The distance between the means is the maximum mean discrepancy (MMD). Its square is
+The distance between the means is the maximum mean discrepancy (MMD) of lecture 13:
 
-    mean k(x, x') + mean k(z, z') - 2 mean k(x, z),
-
-and the estimate is unbiased if no point is paired with itself.
+    MMD^2 = E k(x, x') + E k(z, z') - 2 E k(x, z).
 """
 
-from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
-from scipy.linalg import blas
+from numpy.typing import NDArray
 
 from ..defaults import as_vectors, default_kernel
+from ..estimator import MAX_POINTS_EVALUATED, warn_if_narrow
 from ..kernels import Kernel, as_kernel
-from ..kernels.points import Points
+from ..kernels.points import Points, concatenate
 from ..mercer import check_psd
 from ..numerics.blocks import row_blocks
+from ..numerics.symmetric import sums_over_pairs
 from ..validation import Array, Seed, as_generator, require_memory, whole
-from .geometry import require_resolution, value_size, without_offsets
+from .geometry import check_spread, without_offsets
 
-MAX_POINTS_SAMPLED = 500  # for the check of an unproved kernel
 TIE = 1e-12  # statistics this close, relative to the kernel's values, are equal
 
 
@@ -69,7 +67,8 @@ def mmd_squared(X: Any, Z: Any, kernel: Any, unbiased: bool = True) -> float:
     pooled, n = _pool(X, Z, kernel.points, least=2 if unbiased else 1)
     K = _pooled_gram(kernel, pooled)
     if unbiased:
-        return float(_estimator(K, n)(np.arange(len(K))[None] < n)[0])
+        np.fill_diagonal(K, 0)
+        return float(_statistics(K, np.arange(len(K))[None] < n)[0])
     c = np.repeat([1 / n, -1 / (len(K) - n)], [n, len(K) - n])
     return max(float(c @ K @ c), 0.0)
 
@@ -84,8 +83,12 @@ def mmd_test(
     """Test whether `X` and `Z` come from the same distribution.
 
     If they do, and the points are independent, the real split of the pooled points is
-    like any other. So we compare its MMD with that of random splits. The chance of a
-    p-value of `a` or less is then at most `a`, whatever the sizes of the samples.
+    like any other. So, as in lecture 13, we compare its statistic T, the unbiased
+    estimate of the squared MMD, with that of B random splits::
+
+        p = (1 + the number of random splits with T at least the real one) / (1 + B)
+
+    The chance of a p-value of `a` or less is then at most `a`, for samples of any size.
 
     Parameters
     ----------
@@ -114,21 +117,38 @@ def mmd_test(
     """
     null = np.empty(whole(n_permutations, "n_permutations"))
     rng = as_generator(random_state)
-    check = as_vectors if kernel is None else as_kernel(kernel).points
-    pooled, n = _pool(X, Z, check, least=2)
-    kernel = default_kernel(pooled) if kernel is None else as_kernel(kernel)
+    if kernel is None:  # chosen from the pool, so that the test stays exact
+        pooled, n = _pool(X, Z, as_vectors, least=2)
+        kernel = default_kernel(pooled)
+    else:
+        kernel = as_kernel(kernel)
+        pooled, n = _pool(X, Z, kernel.points, least=2)
+        warn_if_narrow(kernel, pooled)
     K = _pooled_gram(kernel, pooled)
+    np.fill_diagonal(K, 0)  # a point is not independent of itself
 
-    statistics = _estimator(K, n)
-    statistic = statistics(np.arange(len(K))[None] < n)[0]
+    T = _statistics(K, np.arange(len(K))[None] < n)[0]
     for batch in row_blocks(len(null), len(K) // 64):  # many splits to one product
         lots = rng.random((len(null[batch]), len(K)))  # the n lowest play the part of X
-        splits = lots < np.partition(lots, n, axis=1)[:, [n]]
-        null[batch] = statistics(splits)
-    as_large = np.sum(null >= statistic - TIE * max(K.max(), -K.min()))
-    return MMDResult(
-        float(statistic), float(1 + as_large) / (1 + len(null)), kernel, null
-    )
+        null[batch] = _statistics(K, lots < np.partition(lots, n, axis=1)[:, [n]])
+    as_large = np.sum(null >= T - TIE * max(K.max(), -K.min()))
+    p_value = (1 + as_large) / (1 + len(null))
+    return MMDResult(float(T), float(p_value), kernel, null)
+
+
+def _statistics(K: Array, in_x: NDArray[np.bool_]) -> Array:
+    """Return the unbiased estimate T for each split: a row that marks the points of X.
+
+    K's diagonal is 0, so that no point is paired with itself.
+    """
+    n, m = sorted([in_x[0].sum(), (~in_x[0]).sum()])
+    # Call the smaller sample x: the larger one's sum is safe to find by subtraction.
+    x = (in_x if in_x[0].sum() == n else ~in_x).astype(float)
+    row_sums = K.sum(axis=1)
+    within_x = sums_over_pairs(K, x)
+    across = np.einsum("ij,j->i", x, row_sums) - within_x
+    within_z = row_sums.sum() - within_x - 2 * across
+    return within_x / (n * (n - 1)) + within_z / (m * (m - 1)) - 2 * across / (n * m)
 
 
 def _pool(X: Any, Z: Any, check: Any, least: int) -> tuple[Points, int]:
@@ -147,39 +167,19 @@ def _pool(X: Any, Z: Any, check: Any, least: int) -> tuple[Points, int]:
     require_memory(
         total**2, f"the MMD of {total:,} points", "Use a random sample of X and of Z."
     )
-    return np.concatenate([X, Z]), len(X)
+    return concatenate([X, Z]), len(X)
 
 
 def _pooled_gram(kernel: Kernel, pooled: Points) -> Array:
     """The Gram matrix, less offsets that no estimate of the MMD depends on."""
-    K = without_offsets(kernel)(pooled)
+    K = without_offsets(kernel, pooled)(pooled)
     if not kernel.is_proved:
-        step = -(-len(K) // MAX_POINTS_SAMPLED)
+        step = -(-len(K) // MAX_POINTS_EVALUATED)
         if not (report := check_psd(K[::step, ::step], conditional=True)):
             raise ValueError(
                 f"{kernel!r} is not a valid kernel, so its MMD is not a distance: on "
                 f"these points, {report.evidence}"
             )
-    means = K.mean(axis=1)
-    spread = K.diagonal().mean() - means.mean()
-    require_resolution(kernel, pooled, spread, value_size(K, means))
+    check_spread(kernel, pooled, K, np.full(len(K), 1 / len(K)))
     K -= np.median(K[0, 1:])
     return K
-
-
-def _estimator(K: Array, n: int) -> Callable[[Any], Array]:
-    """Return the unbiased estimate, as a function of rows that mark n points as X."""
-    np.fill_diagonal(K, 0)
-    row_sums = K.sum(axis=1)
-    a, b = sorted([n, len(K) - n])
-
-    def estimate(is_x: Any) -> Array:
-        # Mark the smaller sample: the larger one's sum is safe to find by subtraction.
-        marks = (is_x if a == n else ~is_x).astype(float)
-        # One triangle of K holds every pair, for half the work of marks @ K.
-        within_a = 2 * np.einsum("ji,ij->i", blas.dtrmm(1, K.T, marks.T), marks)
-        across = np.einsum("ij,j->i", marks, row_sums) - within_a
-        within_b = row_sums.sum() - within_a - 2 * across
-        return within_a / (a * a - a) + within_b / (b * b - b) - 2 * across / (a * b)
-
-    return estimate

@@ -1,26 +1,30 @@
 """Kernel PCA: the directions of greatest variance in feature space."""
 
-import warnings
 from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.base import ClassNamePrefixFeaturesOutMixin, TransformerMixin
 
-from ..estimator import KernelEstimator
-from ..kernels import Linear
-from ..kernels.points import Points
-from ..validation import Array, as_weights, check_fitted, whole
-from .axes import DualAxes, PrimalAxes
+from ..estimator import KernelEstimator, warn
+from ..numerics.lanczos import largest_eigenpairs, working_memory
+from ..numerics.primal import Primal
+from ..numerics.solves import EPS
+from ..validation import Array, as_weights, require_memory, whole
+from .geometry import centre_in_place, check_spread, has_few_features, without_offsets
 
 
 class KernelPCA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, KernelEstimator):
     """Principal component analysis of the features phi(x). With `Linear` it is PCA.
 
+    As in lecture 13, let ``H K H q = mu q`` for the centred Gram matrix. Then a
+    direction has the coefficients ``alpha = q / sqrt(mu)`` and the variance mu / n, and
+    a point's coordinate along it is ``alpha' H (k_x - K 1 / n)``.
+
     Parameters
     ----------
     kernel : Kernel, optional
-        By default ``RBF()``. Any kernel will do, those on strings and graphs too.
+        By default the `default_kernel` of X. Those on strings and graphs will do too.
     n_components : int, optional
         By default, every direction whose variance is more than rounding. Components
         asked for beyond those are 0, with a warning.
@@ -54,67 +58,94 @@ class KernelPCA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, KernelEstimat
         self, X: Any, y: None = None, sample_weight: ArrayLike | None = None
     ) -> Self:
         """Find the directions from n points `X`. `y` is ignored."""
-        self._fit(X, sample_weight)
+        X = self._training_points(X, sample_weight)
+        all_weights = as_weights(sample_weight, len(X))
+        kept = all_weights > 0
+        self._X, weights = X[kept], all_weights[kept] / all_weights.max()
+        count = n = len(weights)
+        if self.n_components is not None:
+            count = whole(self.n_components, "n_components")
+        if count > n:
+            raise ValueError(f"n_components is {count}, but X has {n} sample(s)")
+
+        self._primal = None
+        if has_few_features(self.kernel_, X):  # the same mu and q, without forming K
+            self._primal = Primal(self.kernel_.features, self._X, weights, centre=True)
+            mu, Q = self._primal.mu[:count], self._primal.Q[:, :count]
+            trace = self._primal.mu.sum()
+        else:
+            HKH, rounding = self._centred_gram(weights, count)
+            trace = HKH.trace()
+            mu, Q = largest_eigenpairs(HKH, count, rounding)
+            mu, Q = mu[mu > rounding], Q[:, mu > rounding]
+        root = np.sqrt(weights)[:, None]
+        # The floor keeps the rounding at a point of almost no weight from deciding.
+        self._signs = _signs_of_farthest(Q / np.maximum(root, 1e-6))
+        alpha = root * Q / np.sqrt(mu) * self._signs
+        self._alpha = alpha - np.outer(weights / weights.sum(), alpha.sum(axis=0))  # H
+
+        self._n_features_out = max(len(mu), 1) if self.n_components is None else count
+        if len(mu) < self._n_features_out:
+            warn(
+                f"only {len(mu)} of the {self._n_features_out} components have more "
+                "variance than rounding, so the others are 0. If you expected more, "
+                "centre and scale the data, or choose a narrower kernel"
+            )
+        mu = self._padded(mu[None])[0]
+        self.eigenvalues_ = mu * all_weights.max()
+        self.explained_variance_ = mu / weights.sum()
+        self.explained_variance_ratio_ = mu / (trace or 1)
+        self.dual_coef_ = np.zeros((len(X), len(mu)))
+        self.dual_coef_[kept] = self._padded(self._alpha)
         return self
+
+    def transform(self, X: Any) -> Array:
+        """Return the coordinates of m points, shape (m, n_components)."""
+        X, alpha = self._query_points(X), self._alpha
+        if not alpha.size:
+            return np.zeros((len(X), self._n_features_out))
+        if self._primal is not None:
+            w = self._primal.V[:, : alpha.shape[1]] * self._signs
+            return self._padded(self._primal.centred(X) @ w)
+        return self._padded(self._k.dot(X, self._X, alpha) - self._K_means @ alpha)
 
     def fit_transform(
         self, X: Any, y: None = None, sample_weight: ArrayLike | None = None
     ) -> Array:
         """Fit, and return the coordinates of `X`, shape (n, n_components)."""
-        X, scores = self._fit(X, sample_weight)
-        return scores if len(scores) == len(X) else self._coordinates(X)
+        self.fit(X, y, sample_weight)
+        if sample_weight is None:
+            return self.dual_coef_ * self.eigenvalues_  # sqrt(mu) q
+        return self.transform(X)
 
-    def transform(self, X: Any) -> Array:
-        """Return the coordinates of m points, shape (m, n_components)."""
-        check_fitted(self, "dual_coef_")
-        return self._coordinates(self._query_points(X))
+    def _centred_gram(self, weights: Array, count: int) -> tuple[Array, float]:
+        """Return H K H, and the rounding error in its eigenvalues.
 
-    def _coordinates(self, X: Points) -> Array:
-        return self._orient(self._axes.coordinates(X))
+        A weight w scales its point's row and column by sqrt(w).
+        """
+        X, p = self._X, weights / weights.sum()
+        require_memory(
+            working_memory(len(X), count),
+            f"KernelPCA on {len(X):,} points",
+            "Use KernelPCA(Linear()) on the features of Nystroem(kernel) instead.",
+        )
+        self._warn_if_indefinite(X, conditional=True)
+        self._k = without_offsets(self.kernel_, X)  # H removes them anyway
+        K = self._k(X)
+        self._K_means, size = check_spread(self.kernel_, X, K, p)
+        HKH = centre_in_place(K, self._K_means, p)
+        if weights.min() < 1:
+            HKH *= np.sqrt(weights)
+            HKH *= np.sqrt(weights)[:, None]
+        return HKH, 64 * EPS * size * weights.sum()
 
-    def _orient(self, found: Array) -> Array:
-        """Give the columns their signs, and add zeros for missing directions."""
-        result = np.zeros((len(found), self._n_features_out))
-        result[:, : found.shape[1]] = found * self._signs
-        return result
+    def _padded(self, columns: Array) -> Array:
+        """Add zeros for the directions that were asked for, and do not exist."""
+        return np.pad(columns, [(0, 0), (0, self._n_features_out - columns.shape[1])])
 
-    def _fit(self, X: Any, sample_weight: ArrayLike | None) -> tuple[Points, Array]:
-        self.__dict__.pop("dual_coef_", None)
-        X = self._training_points(X, sample_weight)
-        weights = as_weights(sample_weight, len(X))
-        kept = weights > 0
-        points, p = X[kept], weights[kept] / weights.sum()
-        count = len(p)
-        if self.n_components is not None:
-            count = whole(self.n_components, "n_components")
-        if count > len(p):
-            raise ValueError(f"n_components is {count}, but X has {len(p)} sample(s)")
 
-        axes: PrimalAxes | DualAxes
-        if type(self.kernel_) is Linear:
-            axes = PrimalAxes(points, p, count)
-        else:
-            self._warn_if_indefinite(points, conditional=True)
-            axes = DualAxes(self.kernel_, points, p, count)
-        rank = len(axes.variances)
-        if self.n_components is None:
-            count = max(rank, 1)
-        if rank < count:
-            warnings.warn(
-                f"only {rank} of the {count} components have more variance than "
-                "rounding, so the others are 0. If you expected more, centre and scale "
-                "the data, or choose a narrower kernel",
-                stacklevel=3,
-            )
-
-        self._axes, self._n_features_out = axes, count
-        # The first of several that tie, so that rounding does not choose among them.
-        size = np.abs(axes.scores)
-        farthest = np.argmax(size >= (1 - 1e-6) * size.max(axis=0), axis=0)
-        self._signs = np.sign(axes.scores[farthest, np.arange(rank)])
-        self.explained_variance_ = np.pad(axes.variances, (0, count - rank))
-        self.explained_variance_ratio_ = self.explained_variance_ / (axes.total or 1)
-        self.eigenvalues_ = self.explained_variance_ * weights.sum()
-        self.dual_coef_ = np.zeros((len(X), count))
-        self.dual_coef_[kept] = self._orient(p[:, None] * axes.scores / axes.variances)
-        return X, self._orient(axes.scores)
+def _signs_of_farthest(scores: Array) -> Array:
+    """Of each column's largest entry: the first of any that tie but for rounding."""
+    size = np.abs(scores)
+    farthest = np.argmax(size >= (1 - 1e-6) * size.max(axis=0), axis=0)
+    return np.sign(scores[farthest, np.arange(scores.shape[1])])

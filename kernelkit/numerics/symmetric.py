@@ -37,6 +37,14 @@ def eigenpairs(K: Array) -> tuple[Array, Array]:
     return eigh(K.T, driver="evd", overwrite_a=True, check_finite=False)
 
 
+def sums_over_pairs(K: Array, C: Array) -> Array:
+    """Return the sum of c_i c_j K_ij over i != j, for each row c of `C`.
+
+    K's diagonal must be 0. One triangle then holds every pair, for half the work.
+    """
+    return 2 * np.einsum("ji,ij->i", blas.dtrmm(1, K.T, C.T), C)
+
+
 def square_root(C: Array) -> Array:
     """Return the symmetric R with R R = C, even if singular. `C` is overwritten."""
     mu, Q = eigenpairs(C)

@@ -117,9 +117,8 @@ class SVC(ClassifierMixin, SupportVectorMachine):
         X = self._training_points(X, sample_weight)
         labels = as_labels(y, len(X))
         weights = self._with_class_weights(labels, as_weights(sample_weight, len(X)))
-        C = weighted_costs(
-            np.inf if self.C == np.inf else positive(self.C, "C"), weights
-        )
+        cost = np.inf if self.C == np.inf else positive(self.C, "C")
+        C = weighted_costs(cost, weights)
         classes = self._find_classes(labels, weights > 0)
 
         problems = []

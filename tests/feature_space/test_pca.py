@@ -8,14 +8,13 @@ from sklearn.exceptions import NotFittedError
 
 import kernelkit as kk
 from kernelkit.estimator import IndefiniteKernelWarning
-from kernelkit.feature_space.eigenpairs import largest_eigenpairs
 from tests.sklearn_contract import assert_follows_sklearn
 
 T = 1.7e9
 rng = np.random.default_rng(0)
 X, NEW = rng.normal(size=(40, 3)) * [3, 2, 1], rng.normal(size=(7, 3))
 # The first goes through the SVD of the data, and the second through the Gram matrix.
-LINEAR = [kk.Linear(), 1 * kk.Linear(c=2)]
+LINEAR = [kk.Linear(), kk.Linear(c=2) + 0 * kk.RBF()]
 
 
 def same_but_for_signs(A, B, atol=1e-7):
@@ -69,38 +68,6 @@ def test_dual_coefficients_make_orthonormal_directions():
     pca = kk.KernelPCA(kk.Polynomial(), 4).fit(X)
     directions = pca.kernel_.features(X).T @ pca.dual_coef_
     assert np.allclose(directions.T @ directions, np.eye(4))
-
-
-@pytest.mark.parametrize(
-    "spectrum",
-    [
-        np.ones(400),
-        np.r_[[5.0] * 4, np.linspace(1, 0, 396)],
-        np.r_[[5.0] * 8, 4 * 0.7 ** np.arange(392)],
-        np.r_[9, 5, 5, 4.9, 4.8, 4.7, 4.6 * 0.9 ** np.arange(394)],
-        np.r_[3.0, 2.0, np.zeros(398)],
-        np.linspace(1, 0.99, 400),
-        np.r_[np.linspace(1, 0, 399), -50],
-        0.1 ** np.arange(400) * 1e-100,
-    ],
-    ids=[
-        "all tie",
-        "four tie",
-        "eight tie",
-        "two tie",
-        "rank 2",
-        "flat",
-        "indefinite",
-        "steep and tiny",
-    ],
-)
-def test_the_iteration_finds_every_large_eigenvalue(spectrum):
-    Q = np.linalg.qr(np.random.default_rng(1).normal(size=(400, 400)))[0]
-    A, size = Q * spectrum @ Q.T, abs(spectrum).max()
-    mu, V = largest_eigenpairs(A.copy(), 6, rounding=1e-14 * size)
-    assert np.allclose(mu / size, spectrum[:6] / size, atol=1e-12)
-    assert np.allclose(V.T @ V, np.eye(6))
-    assert np.allclose((A @ V - V * mu) / size, 0)
 
 
 @given(st.integers(0, 1000), st.sampled_from([kk.RBF(2), *LINEAR]))

@@ -12,6 +12,7 @@ import numpy as np
 from scipy.linalg import blas, eigh, lapack
 
 from ..validation import Array
+from .symmetric import eigenpairs
 
 TOLERANCE = 1e-9  # of the error |A v - mu v|, relative to mu
 MIN_ROWS, ROWS_PER_EIGENVALUE = 150, 20  # with fewer, the full decomposition is faster
@@ -40,6 +41,11 @@ def largest_eigenpairs(A: Array, count: int, rounding: float) -> tuple[Array, Ar
     return _by_full_reduction(A, count)
 
 
+def working_memory(n: int, count: int) -> int:
+    """How many floats `largest_eigenpairs` needs, the matrix included."""
+    return n**2 * (1 if ROWS_PER_EIGENVALUE * count < n else 4)
+
+
 def _lanczos(
     A: Array, known: Array, steps: int, rounding: float, rng: np.random.Generator
 ) -> Iterator[tuple[Array, Array]]:
@@ -53,9 +59,7 @@ def _lanczos(
     basis[:first] = known
 
     def new_part(v: Array, used: int) -> Array:
-        for _ in range(
-            2 if used else 0
-        ):  # the second pass removes the first's rounding
+        for _ in range(2 if used else 0):  # again, to remove the first pass's rounding
             B = basis[:used].T
             v = blas.dgemv(-1.0, B, blas.dgemv(1.0, B, v, trans=1), 1.0, v)
         return v
@@ -100,5 +104,5 @@ def _by_full_reduction(A: Array, count: int) -> tuple[Array, Array]:
         mu, vectors = eigh(A.T, subset_by_index=(n - count, n - 1), check_finite=False)
         if len(mu) == count:  # LAPACK may return fewer, if many eigenvalues tie
             return mu[::-1], vectors[:, ::-1]
-    mu, vectors = eigh(A.T, driver="evd", overwrite_a=True, check_finite=False)
+    mu, vectors = eigenpairs(A)
     return mu[::-1][:count], vectors[:, ::-1][:, :count]
