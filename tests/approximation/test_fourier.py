@@ -84,11 +84,16 @@ def test_a_kernel_without_a_known_spectrum_points_to_nystroem(k):
         kk.RandomFourierFeatures(k).fit(X)
 
 
+def test_nanosecond_timestamps_are_measured_from_the_first():
+    x = np.array([0, 1024, 3072])
+    assert np.allclose(gram(kk.RBF(999), 1.7e18 + x, 200), gram(kk.RBF(999), x, 200))
+
+
 def test_refusals():
     with pytest.raises(ValueError, match="only vectors have frequencies"):
         kk.RandomFourierFeatures(kk.Spectrum(2)).fit(["GATTACA"])
     with pytest.raises(ValueError, match="loses the phase"):
-        gram(kk.RBF(1e-6), [T, T + 1e-6], 10)
+        gram(kk.RBF(1e-6), [0, T], 10)
     with pytest.raises(ValueError, match="n_components must be at least 1"):
         gram(kk.RBF(), X, 0)
     with pytest.raises(MemoryError, match=r"GB.*Ridge\(features=RandomFourierFeatures"):

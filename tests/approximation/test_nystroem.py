@@ -81,7 +81,7 @@ def test_timestamps_and_small_integers():
 
 def test_features_that_rounding_would_erase_are_refused():
     with pytest.raises(ValueError, match="cannot tell these points apart"):
-        gram(kk.Linear(), T + X, 10)
+        gram(kk.Linear() + kk.RBF(), T + X, 10)
 
 
 def test_a_kernel_that_is_zero():
@@ -120,10 +120,18 @@ def test_an_oversized_exact_fit_points_here(exact):
         exact().fit(np.arange(1e6), np.ones(10**6))
 
 
+@pytest.mark.parametrize(("degree", "origin"), [(3, 2000), (2, T), (1, T)])
+def test_a_polynomial_kernel_on_years_or_timestamps_is_exact(degree, origin):
+    x, k = origin + np.arange(12.0), kk.Polynomial(degree)
+    y = np.sin((x - origin) / 3)
+    model = kk.Ridge(0.1, kk.Nystroem(k, 10, random_state=0)).fit(x, y)
+    assert np.allclose(model.predict(x), kk.KernelRidge(k, 0.1).fit(x, y).predict(x))
+
+
 def test_ridge_refuses_features_that_rounding_has_thinned_out():
-    x = np.arange(12.0)
-    model = kk.Ridge(0.1, kk.Nystroem(kk.Polynomial(3), 10, random_state=0))
+    x, k = np.arange(12.0), kk.Polynomial(3) + kk.RBF(1e4)
+    model = kk.Ridge(0.1, kk.Nystroem(k, 10, random_state=0))
     with pytest.raises(ValueError, match="lost in rounding"):
         model.fit(2000 + x, np.sin(x / 3))
-    exact = kk.KernelRidge(kk.Polynomial(3), 0.1).fit(x, np.sin(x / 3))
+    exact = kk.KernelRidge(k, 0.1).fit(x, np.sin(x / 3))
     assert np.allclose(model.fit(x, np.sin(x / 3)).predict(x), exact.predict(x))

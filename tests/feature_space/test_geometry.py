@@ -62,9 +62,17 @@ def test_strings_and_graphs():
 def test_distances_lost_in_rounding_are_refused():
     with pytest.raises(ValueError, match="cannot tell these points apart"):
         kk.feature_distances(kk.RBF(), 1e-9 * X)
-    with pytest.raises(ValueError, match="cannot tell these points apart"):
-        kk.feature_distances(kk.Polynomial(), T + np.arange(3))
     assert not kk.feature_distances(kk.RBF(), [2, 2]).any()
+
+
+def test_a_polynomial_kernel_keeps_its_digits_on_timestamps():
+    x, z = int(T), int(T) + 1
+    exact = (x * x + 1) ** 2 - 2 * (x * z + 1) ** 2 + (z * z + 1) ** 2
+    distance = kk.feature_distances(kk.Polynomial(), [x], [z])
+    assert np.isclose(distance, float(exact) ** 0.5, rtol=1e-6)
+    assert np.isclose(kk.mmd_squared([x], [z], kk.Polynomial(), False), float(exact))
+    variance = kk.KernelPCA(kk.Polynomial()).fit([x, z]).explained_variance_
+    assert np.allclose(variance, float(exact) / 4)
 
 
 def test_a_negative_squared_distance_is_refused_with_the_evidence():

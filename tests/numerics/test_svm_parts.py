@@ -1,0 +1,57 @@
+"""The cache, the working sets and the Newton steps, each against a plain version."""
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+import kernelkit as kk
+from kernelkit.numerics.gram_cache import CachedGram, Residuals, WholeGram
+from kernelkit.numerics.newton import newton_steps
+from kernelkit.numerics.working_sets import MAX_WORKING_SET, WorkingSets, argmax
+
+X = np.random.default_rng(0).normal(size=(60, 3))
+KERNEL = kk.Linear() + kk.RBF()
+K = KERNEL(X)
+
+
+@pytest.mark.parametrize("rows_cached", [None, 0, 7, 60])
+def test_residuals_and_blocks_are_those_of_the_whole_matrix(rows_cached):
+    gram = WholeGram(K)
+    if rows_cached is not None:
+        gram = CachedGram(KERNEL, X, 8 * 50 * rows_cached + 1)
+    gram, part = gram.restricted_to(np.arange(10, 60)), K[10:, 10:]
+    rng = np.random.default_rng(1)
+    y = rng.normal(size=50)
+    state = Residuals(gram, y, start=np.maximum(y, 0))
+    for size in rng.integers(1, 30, 20):
+        points = np.sort(rng.choice(50, size, replace=False))
+        assert np.allclose(gram.among(points), part[np.ix_(points, points)])
+        state.move(points, rng.normal(size=size), keep=rng.random(size) < 0.7)
+        state.multiply(1.1)
+        assert np.allclose(state.e, y - part @ state.beta)
+    term_sizes = np.abs(y) + np.abs(part) @ np.abs(state.beta)
+    assert np.all(state.rounding >= np.finfo(float).eps * term_sizes)
+
+
+@given(st.lists(st.floats(allow_nan=False), min_size=1, max_size=100))
+def test_argmax(values):
+    assert argmax(np.array(values)) == np.argmax(values)
+
+
+def test_every_working_set_holds_the_worst_pair():
+    rng = np.random.default_rng(0)
+    sets = WorkingSets(CachedGram(KERNEL, X, 0), has_offset=True)
+    for _ in range(10):
+        up, down = rng.normal(size=(2, 5000))
+        sets.moved = points = sets.choose(up, down, is_free=np.ones(5000, bool))
+        assert {up.argmax(), down.argmin()} <= set(points)
+        assert np.all(np.diff(points) > 0) and len(points) <= MAX_WORKING_SET
+
+
+def test_newton_steps_reach_the_top_if_no_bound_is_in_the_way():
+    A, best = K + np.eye(60), np.linspace(1, 2, 60)
+    y, beta = A @ best, best / 2
+    e, bounds = y - A @ beta, (np.zeros(60), np.full(60, 9.0))
+    newton_steps(A, beta, e, *bounds, 0.0, False, (np.zeros(60), y), 1000)
+    assert np.allclose(beta, best) and np.allclose(e, 0)
