@@ -70,6 +70,7 @@ parts:
       - file: instructors/writing_homework
       - file: instructors/submissions
       - file: instructors/results
+      - file: instructors/feedback
       - file: instructors/trust
       - file: instructors/gradescope
       - file: contributing

@@ -22,6 +22,7 @@ def release(
 ) -> None:
     """Write the students' version of each homework to assignments/."""
     from kernelkit_course.engine import Assignment, Grader
+    from kernelkit_course.feedback.outline import check_readings
 
     checkout = find_checkout()
     stale = []
@@ -29,6 +30,7 @@ def release(
         assignment = Assignment.load(source)
         folder = checkout / "assignments" / source.parent.name
         files = released_files(assignment)
+        check_readings(assignment.master, checkout / "lectures")
         if strays := _strays(folder, files):
             raise CourseError(
                 f"{folder} holds files that are not part of the release, and students "

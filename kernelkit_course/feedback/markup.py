@@ -1,38 +1,28 @@
 """Turn a notebook into HTML in which whatever a student wrote stays text."""
 
-import base64
-import hashlib
 import re
 from functools import cache, lru_cache
 from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markdown_it import MarkdownIt
-from markupsafe import Markup, escape
+from markupsafe import Markup
 from mdit_py_plugins.amsmath import amsmath_plugin
 from mdit_py_plugins.dollarmath import dollarmath_plugin
 from pygments import highlight
 from pygments.formatters import HtmlFormatter
 from pygments.lexers import PythonLexer
 
+from kernelkit_course.feedback.maths import mathml
 from kernelkit_course.grading.tables import points
-from kernelkit_course.mathjax import MATHJAX
 
 # Longer cells are shown as they are: parsing them could hold up the class.
 MAX_FORMATTED_CHARACTERS = 20_000
 BASE64 = re.compile(r"base64,[A-Za-z0-9+/=]+")
-# Only elements of class "maths" are typeset, and TeX cannot make links or styles.
-MATHJAX_SETTINGS = """window.MathJax = {
-  tex: {packages: {"[-]": ["html", "require", "autoload", "action"]}},
-  options: {ignoreHtmlClass: ".*", processHtmlClass: "maths", enableMenu: false},
-  startup: {elements: [".maths"]},
-};
-"""
 
 
 def _maths(tex: str, options: dict[str, Any]) -> str:
-    left, right = (r"\[", r"\]") if options["display_mode"] else (r"\(", r"\)")
-    return f'<span class="maths">{left}{escape(tex)}{right}</span>'
+    return mathml(tex, display=bool(options["display_mode"]))
 
 
 @cache
@@ -42,16 +32,14 @@ def _parser(allow_html: bool) -> MarkdownIt:
     parser.use(
         dollarmath_plugin, renderer=_maths, double_inline=True, allow_labels=False
     )
-    return parser.use(
-        amsmath_plugin, renderer=lambda tex: _maths(tex, {"display_mode": 1})
-    )
+    return parser.use(amsmath_plugin, renderer=lambda tex: mathml(tex, display=True))
 
 
 def markdown(source: str, allow_html: bool = False) -> Markup:
     """Markdown with dollar maths.
 
     >>> print(markdown("<b>if</b> $a<b$"))
-    <p>&lt;b&gt;if&lt;/b&gt; <span class="math inline"><span class="maths">\\(a&lt;b...
+    <p>&lt;b&gt;if&lt;/b&gt; <span class="math inline"><math><mi>a</mi><mo>&lt;...
     """
     # A pasted photo has millions of characters, which the parser need not see.
     pictures: dict[str, str] = {}
@@ -71,6 +59,12 @@ def markdown(source: str, allow_html: bool = False) -> Markup:
 @lru_cache(maxsize=256)  # most cells are the same for the whole class
 def _parsed(text: str, allow_html: bool) -> str:
     return _parser(allow_html).render(text)
+
+
+@lru_cache(maxsize=256)
+def inline(source: str) -> Markup:
+    """One line of Markdown, such as a title, with no paragraph around it."""
+    return Markup(_parser(allow_html=False).renderInline(source))
 
 
 def code(source: str) -> Markup:
@@ -96,12 +90,6 @@ def output(data: dict[str, str]) -> Markup:
 
 
 @cache
-def mathjax() -> str:
-    """All of MathJax as one script. Its SVG output needs no font files."""
-    return MATHJAX_SETTINGS + (MATHJAX / "tex-svg-full.js").read_text(encoding="utf-8")
-
-
-@cache
 def _templates() -> Environment:
     templates = Environment(
         loader=PackageLoader(__package__),
@@ -110,11 +98,10 @@ def _templates() -> Environment:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    digest = hashlib.sha256(mathjax().encode()).digest()
-    templates.filters.update(markdown=markdown, code=code, output=output, points=points)
+    templates.filters.update(
+        markdown=markdown, inline=inline, code=code, output=output, points=points
+    )
     templates.globals.update(
-        mathjax=Markup(mathjax()),
-        mathjax_hash=base64.b64encode(digest).decode(),
         code_style=Markup(HtmlFormatter().get_style_defs(".highlight")),
     )
     return templates

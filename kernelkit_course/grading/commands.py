@@ -51,6 +51,10 @@ def grade(
     timezone: Annotated[
         str | None, Option(help="Of times that name none, such as America/New_York.")
     ] = None,
+    earlier: Annotated[
+        Path | None,
+        Option(help="An earlier year's grading folder, to look for copies from."),
+    ] = None,
     cell_seconds: Seconds = None,
     regrade: Annotated[
         bool, Option("--regrade", help="Run the unchanged notebooks again too.")
@@ -69,6 +73,7 @@ def grade(
     The folder remembers every hand-in and roster, the late policy and the time limit.
     """
     from kernelkit_course.engine import Assignment, Grader, SandboxUnavailable
+    from kernelkit_course.feedback.copying.comparison import read_earlier, save_sources
     from kernelkit_course.grading import decisions, export, run
     from kernelkit_course.grading.downloads import read_download
     from kernelkit_course.grading.folder import Folder
@@ -97,6 +102,7 @@ def grade(
     settings.cell_seconds = cell_seconds or settings.cell_seconds
     limits = _limits(settings.cell_seconds)
     settings.fingerprint = run.fingerprint(assignment, limits)
+    earlier_work = read_earlier(earlier, assignment, folder) if earlier else {}
 
     for name in download.ignored:
         typer.echo(f"Not a submission, so left out: {name!r}")
@@ -112,6 +118,7 @@ def grade(
             _say(class_list.remarks())
             folder.add_roster(class_list.roster, class_list.table.path.stem)
         new = run.collect(found, folder)
+        save_sources(folder, assignment, earlier_work)
         if waiting := run.waiting(folder, everyone=regrade):
             hide = [submissions.resolve(), folder.root]
             grader = partial(

@@ -29,7 +29,7 @@ def export(folder: Folder, standings: list[Standing]) -> list[str]:
     """Write grades.csv, feedback/ and report.html. Returns things to tell the user."""
     table = as_csv(_rows(folder.settings, standings))
     remarks = withdraw(folder, unless=table) + _changes(folder, table, standings)
-    write_pages(folder, standings)
+    remarks += write_pages(folder, standings)
     write(folder.root / LAST_EXPORT, table)
     write(folder.root / "grades.csv", table)  # last: if it is there, all is
     return remarks

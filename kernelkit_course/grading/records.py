@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 from kernelkit_course.engine import Assignment, Verdict
 from kernelkit_course.engine.assignment import grade_id, role
+from kernelkit_course.feedback.outline import readings, titles
 from kernelkit_course.grading.lateness import Policy
 
 NOT_KEPT = "replaced by hand, and not kept"  # the problem of such a file in format 1
@@ -29,6 +30,12 @@ class Item:
     points: float
     kind: str  # "visible", "hidden" (tests), "written" or "task"
     rubric: str = ""
+    title: str = ""  # of its question, in Markdown
+    reread: list[str] = field(default_factory=list)  # for one who loses its points
+
+    @property
+    def heading(self) -> str:
+        return self.title or self.question
 
     @property
     def is_test(self) -> bool:
@@ -72,6 +79,10 @@ class Settings:
         for w in assignment.written:
             kind = "task" if w.is_task else "written"
             items[w.name] = Item(w.name, w.name, w.points, kind, w.rubric)
+        title, reread = titles(assignment.released), readings(assignment.master)
+        for item in items.values():
+            item.title = title.get(item.question, "")
+            item.reread = reread.get(item.name) or reread.get(item.question, [])
         cells = assignment.master.cells
         return cls(
             assignment.name,

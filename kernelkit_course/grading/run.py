@@ -19,6 +19,7 @@ from kernelkit_course.engine import (
 )
 from kernelkit_course.engine.rebuild import FOREIGN
 from kernelkit_course.errors import CourseError
+from kernelkit_course.feedback.copying.comparison import key_doubts
 from kernelkit_course.feedback.display import safe_copy
 from kernelkit_course.grading.folder import Folder, write
 from kernelkit_course.grading.ownership import works
@@ -142,6 +143,7 @@ def _fill(
 ) -> None:
     outcome.verdicts = list(result.verdicts)
     outcome.notes, outcome.review = list(result.repairs), list(result.review)
+    outcome.review += key_doubts(shown["cells"], assignment)
     written = {cell.name for cell in assignment.written if not cell.is_task}
     for cell in shown["cells"]:
         name = cell["metadata"].get("nbgrader", {}).get("grade_id")

@@ -1,7 +1,8 @@
-"""A small made-up class, built from a homework's own key, to try the grader on."""
+"""A small made-up class, built from a homework's known answers, to try grading."""
 
 import copy
 import json
+import random
 import re
 import runpy
 from pathlib import Path
@@ -44,38 +45,40 @@ def made_up_notebook(
 
 def write_sample(assignment: Assignment, folder: Path) -> None:
     """Write a download and a gradebook as Canvas would, with the usual mishaps."""
-    wrong = known_answers(assignment, "WRONG")
+    right, wrong = (known_answers(assignment, kind) for kind in ("RIGHT", "WRONG"))
     questions = [question.name for question in assignment.questions]
 
-    def work(*numbers: int, scratch: str = "") -> bytes:
-        """A notebook that gets these questions wrong."""
+    def work(author: int, *numbers: int, scratch: str = "") -> bytes:
+        """A notebook that gets these questions wrong. An author keeps their answers."""
+        pick = random.Random(author).choice
+        own = {name: pick([*ways.values()]) for name, ways in right.items() if ways}
         names = [questions[number % len(questions)] for number in numbers if questions]
         mistakes = {name: _a_slip(wrong.get(name, {})) for name in names}
-        notebook = made_up_notebook(assignment, mistakes)
+        notebook = made_up_notebook(assignment, own | mistakes)
         if scratch:
             notebook.cells.insert(1, new_code_cell(scratch))
         return json.dumps(notebook).encode()
 
     name = f"{assignment.name}.ipynb"
     uploads = [  # (student, file, content)
-        (1, name, work()),
-        (2, f"Copy of {name}", work(0)),
-        (3, name, work(0, 2, scratch='name = input("Your name? ")')),
+        (1, name, work(1)),
+        (2, f"Copy of {name}", work(2, 0)),
+        (3, name, work(3, 0, 2, scratch='name = input("Your name? ")')),
         (
             4,
             "homework.zip",
-            zip_of({f"work/{name}": work(1), f"__MACOSX/._{name}": b""}),
+            zip_of({f"work/{name}": work(4, 1), f"__MACOSX/._{name}": b""}),
         ),
-        (5, name, work(0, 1, 2, 3)),
-        (5, f"{assignment.name}-1.ipynb", work(3)),
-        (6, name, work(0, 3, 4, 5, 6)),
-        (7, name, work(1, 7)),
+        (5, name, work(5, 0, 1, 2, 3)),
+        (5, f"{assignment.name}-1.ipynb", work(5, 3)),
+        (6, name, work(6, 0, 3, 4, 5, 6)),
+        (7, name, work(4, 1, 7)),  # copied from student 4
         (
             8,
             "both.zip",
-            zip_of({name: work(2), f"{assignment.name} (1).ipynb": work(3)}),
+            zip_of({name: work(8, 2), f"{assignment.name} (1).ipynb": work(8, 3)}),
         ),
-        (9, name, work()[:500]),
+        (9, name, work(9)[:500]),
     ]
     download = {
         f"student{n:02}{'_LATE' * (n == 7)}_{100 + n}_{5000 + i}_{file}": content

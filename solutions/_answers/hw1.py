@@ -1,5 +1,8 @@
 """Answers to hw1 that must lose points (WRONG), and ones that must not (RIGHT)."""
 
+import runpy
+from pathlib import Path
+
 
 def slip(source, right, wrong):
     """A right answer with one mistake put in."""
@@ -169,6 +172,10 @@ RIGHT = {
 }
 for question, answer in BLIND.items():
     RIGHT[question]["solved blind"] = answer
+AUTHORS = runpy.run_path(str(Path(__file__).with_stem("hw1_authors")))["AUTHORS"]
+for author, cells in AUTHORS.items():
+    for question, answer in zip(RIGHT, cells.split("\n\n"), strict=True):
+        RIGHT[question][f"{author} style"] = answer
 
 WRONG = {
     "q1_density": {

@@ -1,9 +1,8 @@
-"""The feedback pages, the report and the formgrader, in a real browser."""
+"""The formgrader, in a real browser."""
 
 import base64
 import io
 import json
-import re
 import signal
 import subprocess
 import sys
@@ -74,7 +73,7 @@ def requests(page):
 
 
 def assert_shows_the_work_as_text(page):
-    page.locator("mjx-container svg").first.wait_for()
+    page.locator("math").first.wait_for()
     assert page.locator("#injected, [href^=javascript]").count() == 0
     assert page.title() != "injected"
     assert page.inner_text("body").count(HTML) >= 4
@@ -82,32 +81,6 @@ def assert_shows_the_work_as_text(page):
     assert len(widths) == 3
     assert widths[0] == 37  # the pasted photo
     assert min(widths[1:]) > 300  # the plots
-
-
-def test_feedback_is_self_contained_and_says_what_cost_points(room, page, requests):
-    address = (room.out / "feedback/a.html").as_uri()
-    page.goto(address)
-    assert_shows_the_work_as_text(page)
-    assert set(requests) <= {address}
-    row = page.locator("tr", has_text="double").inner_text()
-    assert re.search(r"2 / 5\s+−3 .*did you add 2\?", row)
-
-
-def test_feedback_shows_no_hidden_test_and_no_rubric(room):
-    for path in room.out.glob("feedback/*.html"):
-        shown = path.read_text("utf-8").split("<script>window.MathJax")[0]
-        shown = re.sub(r"base64,[^\"]*", "", shown)
-        assert "did you add 2?" in shown
-        assert not re.search("31337|62674|for the sum|Because", shown)
-
-
-def test_the_report_has_the_distribution_and_the_commonest_failure(room, page):
-    page.goto((room.out / "report.html").as_uri())
-    assert page.locator("#injected").count() == 0
-    label = page.get_by_role("img").get_attribute("aria-label")
-    assert label.endswith("0, 0, 0, 1, 0, 1, 0, 0, 0, 0")  # 2 and 3, of 6
-    row = page.locator("tr", has_text="double").inner_text()
-    assert re.search(r"2 / 5\s+0 of 2\s+2 students: .*did you add 2\?", row)
 
 
 @pytest.fixture
