@@ -18,9 +18,21 @@ if TYPE_CHECKING:
 
 def check(
     notebook: Annotated[Path, typer.Argument(help="Your homework notebook, saved.")],
+    sandbox: Annotated[
+        bool,
+        typer.Option(
+            help="Where the solutions are at hand, a notebook not in assignments/ "
+            "runs in the grader's sandbox. Turn that off only for your own work."
+        ),
+    ] = True,
 ) -> None:
     """Run a homework's visible tests from a fresh start, as the grader will."""
-    from kernelkit_course.engine import Grader, UnreadableNotebook, read_notebook
+    from kernelkit_course.engine import (
+        Grader,
+        SandboxUnavailable,
+        UnreadableNotebook,
+        read_notebook,
+    )
 
     path = _locate(notebook)
     try:
@@ -29,8 +41,15 @@ def check(
         raise CourseError(f"Cannot check {path}: {error}.") from None
     assignment = _assignment_of(path, submission)
     typer.echo(f"Checking {path}, as last saved.\n")
-    with Grader(assignment, sandbox=False, fork=False) as grader:
-        result = grader.grade(submission, draw=False)
+    sandbox = sandbox and _may_be_a_submission(path)
+    try:
+        with Grader(assignment, sandbox=sandbox, fork=False) as grader:
+            result = grader.grade(submission, draw=False)
+    except SandboxUnavailable as error:
+        raise CourseError(
+            f"{path} could read the course's solutions. If it is your own work, add "
+            f"--no-sandbox. {error}"
+        ) from None
     passed = _report(assignment, result)
     for name in _edited_tests(assignment):
         passed = False
@@ -41,6 +60,14 @@ def check(
         )
     if not passed:
         raise typer.Exit(1)
+
+
+def _may_be_a_submission(path: Path) -> bool:
+    """Whether this is an instructor's machine, and the notebook not one of theirs."""
+    roots = [materials(), enclosing_checkout(), enclosing_checkout(path.parent)]
+    courses = [root for root in roots if root and (root / "solutions").is_dir()]
+    theirs = [root / name for root in courses for name in ("assignments", "solutions")]
+    return bool(courses) and not any(map(path.resolve().is_relative_to, theirs))
 
 
 def _locate(path: Path) -> Path:

@@ -47,13 +47,14 @@ def release(
         _protect_work(folder / source.name)
         with Grader(assignment, sandbox=False) as grader:
             grader.verify()
+            grader.verify_blank()
         for name in changed:
             (folder / name).parent.mkdir(parents=True, exist_ok=True)
             (folder / name).write_bytes(files[name])
         typer.echo(
             f"{folder.name}: {'written' if changed else 'unchanged'}; "
             f"{assignment.auto_max:g} of {assignment.max_score:g} points are "
-            "auto-graded, and the key earns them all"
+            "auto-graded; the key earns them all, and the blank none"
         )
     if stale:
         raise CourseError(f"Out of date: run `kernelkit release {' '.join(stale)}`.")

@@ -1,34 +1,53 @@
 """Rules that a homework's test cells can enforce."""
 
+import ast
+import functools
+import io
+import re
 import sys
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass, field
-from fnmatch import fnmatchcase
+import warnings
+from collections.abc import Callable, Sequence
+from contextlib import redirect_stderr, redirect_stdout, suppress
+from typing import Any
 
-import kernelkit
-from kernelkit_course.engine.reach import Reach
+from .statements import DEFINITIONS, changed, needed_for, statements
+from .watch import COPIED, INTERRUPTED, Use, Watch
 
-#: The name under which the grader gives a test cell the notebook's source.
-NOTEBOOK = "__notebook_under_test__"
-_ALLOWED_UNLESS_NAMED = ("kernelkit.datasets", "kernelkit.viz")
+#: Under this name the grader gives a test cell its own way to enforce `barred`.
+ENFORCER = "__enforce_barred__"
+
+_UNWATCHED = "runs code where the watch for barred functions cannot follow"
+_READS_FILE = "reads a file, which may be the barred data"
+_MIXED = "may depend on a loop or block that also calls a barred function"
+#: Every reason that there can be to doubt that an answer keeps its rule.
+DOUBTS = (COPIED, INTERRUPTED, _UNWATCHED, _READS_FILE, _MIXED)
+# How a barred library's name starts, words in the answer, and the doubt they raise.
+_BLIND_SPOTS = (
+    (
+        "",
+        r"subprocess|multiprocessing|ProcessPool\w+|joblib|os\.(fork|popen|system)"
+        r"|settrace|FunctionType",
+        _UNWATCHED,
+    ),
+    (("numpy", "math"), "numba", _UNWATCHED),
+    (
+        "kernelkit.datasets",
+        "_read|read_csv|read_text|loadtxt|genfromtxt|open",
+        _READS_FILE,
+    ),
+)
+_BLOCKS = (ast.For, ast.While, ast.If, ast.With, ast.Try, ast.Match)
 
 
 class BarredLibrary(AssertionError):
     """An answer uses a library that its question bars."""
 
 
-@dataclass
-class NotebookUnderTest:
-    """The cells that have run, and what could not be told from reading them."""
-
-    cells: list[str]
-    unclear: list[str] = field(default_factory=list)
-
-
 def barred(answer: Callable | str, *libraries: str) -> None:
-    """Fail if an answer uses one of the libraries, itself or through its helpers.
+    """Fail if an answer runs one of the libraries, itself or through other code.
 
-    In ``kernelkit grade`` and ``kernelkit check`` the whole question then scores 0.
+    The calls of the answer that follow in the test cell are watched. In
+    ``kernelkit grade`` and ``kernelkit check`` the whole question then scores 0.
     Comparing an answer with the library, outside the answer, is fine. So are
     ``kernelkit.datasets`` and ``kernelkit.viz``, unless they are named.
 
@@ -40,50 +59,148 @@ def barred(answer: Callable | str, *libraries: str) -> None:
         Full dotted names, such as ``"sklearn"`` or ``"numpy.histogram*"``.
     """
     namespace = sys._getframe(1).f_globals
-    # In Jupyter, IPython keeps the source of every cell that has run.
-    notebook = namespace.get(NOTEBOOK) or NotebookUnderTest(namespace.get("_ih", []))
     if isinstance(answer, str):
         known_as = [answer]
     else:
-        known_as = [name for name, value in namespace.items() if value is answer]
-    if not notebook.cells or not known_as:
+        # IPython's `_` and `_7` may hold the answer too.
+        known_as = [
+            name
+            for name, value in namespace.items()
+            if value is answer and not re.fullmatch(r"_+\d*", name)
+        ]
+    if not known_as or not (ENFORCER in namespace or "get_ipython" in namespace):
         raise RuntimeError("barred() needs an answer that a notebook cell has defined")
     for name in known_as:
-        reach = Reach(notebook.cells, name)
-        if use := _first_barred(reach.uses, libraries):
-            raise BarredLibrary(
-                f"{name} uses {use}, which this question bars: write it from scratch."
-            )
-        if use := _first_barred(reach.may_use, libraries):
-            notebook.unclear.append(f"{name} may depend on {use}, which is barred")
-        notebook.unclear += [
-            f"{name} uses {construct}, which could hide a barred library"
-            for construct in sorted(reach.opaque)
-        ]
+        if ENFORCER in namespace:
+            namespace[ENFORCER](name, libraries)
+        else:
+            _enforce_in_jupyter(name, libraries, namespace)
 
 
-def _first_barred(uses: set[str], libraries: tuple[str, ...]) -> str:
-    named = [name for name in libraries if name.startswith(_ALLOWED_UNLESS_NAMED)]
-    for use in sorted(uses - {"kernelkit"}, key=lambda use: (-use.count("."), use)):
-        rules = named if use.startswith(_ALLOWED_UNLESS_NAMED) else libraries
-        if any(_within(s, library) for s in _spellings(use) for library in rules):
-            return use
-    return ""
+class Rule:
+    """The libraries barred to one answer, in the process where that answer lives.
+
+    `use` is the barred call that it made, if any; `variable`, if that call was made
+    earlier, the global that holds the result; and `doubts` are among `DOUBTS`.
+    """
+
+    def __init__(
+        self,
+        name: str,
+        libraries: tuple[str, ...],
+        namespace: dict[str, Any],
+        cells: Sequence[str],
+    ):
+        self.name, self.libraries, self.namespace = name, libraries, namespace
+        needed = needed_for(name, [s for cell in cells for s in statements(cell)])
+        code = "\n".join(map(ast.unparse, needed))
+        self.doubts = {
+            doubt
+            for start, words, doubt in _BLIND_SPOTS
+            if any(library.startswith(start) for library in libraries)
+            if re.search(rf"\b({words})\b", code)
+        }
+        self._made_with = self._replay(needed)
+        self.use, self.variable = self._made_with.get(name), ""
+
+    def call(self, answer: Callable, args: Sequence, kwargs: dict[str, Any]) -> Any:
+        """Call the answer under watch, without the globals that barred calls made."""
+        namespace = self.namespace
+        withheld = {n: namespace.pop(n) for n in self._made_with if n in namespace}
+        watch = Watch(self.libraries, namespace)
+        try:
+            with watch:
+                return answer(*args, **kwargs)
+        except NameError as error:
+            if error.name in withheld:
+                self.use, self.variable = self._made_with[error.name], error.name
+            raise
+        finally:
+            namespace.update(withheld)
+            self.use = self.use or watch.use
+            self.doubts |= watch.doubts
+
+    def _replay(self, needed: list[ast.stmt]) -> dict[str, Use]:
+        """Find the globals that barred calls made, by making them again under watch."""
+        made_with: dict[str, Use] = {}
+        scratch = {"__name__": "__main__", "input": None}
+        for statement in needed:
+            names, use = changed(statement), None
+            watch = Watch(self.libraries, scratch)
+            try:
+                _run_quietly(statement, watch)
+            except NameError as error:
+                use = made_with.get(error.name or "")
+            except (Exception, SystemExit):
+                continue  # it made nothing the first time either
+            self.doubts |= watch.doubts
+            use = use or watch.use
+            if use and isinstance(statement, _BLOCKS):
+                self.doubts.add(_MIXED)
+                continue
+            for name in names:
+                if use:
+                    made_with[name] = use
+                    scratch.pop(name, None)
+                elif name in scratch:
+                    made_with.pop(name, None)
+                if isinstance(statement, DEFINITIONS):  # it may remember a barred call
+                    with suppress(AttributeError, KeyError):
+                        self.namespace[name].cache_clear()
+        return made_with
 
 
-def _spellings(use: str) -> Iterator[str]:
-    """The other ways to write a name: ``kk.SVC`` is also in ``kernelkit.svm``."""
-    yield use
-    package, *parts = use.split(".")
-    if package == "kernelkit":
-        yield ".".join([package, *parts[:1], *parts[2:]])  # datasets.real.load_co2
-        for name in set(parts) & set(dir(kernelkit)):
-            yield f"kernelkit.{name}"
-            if module := getattr(getattr(kernelkit, name), "__module__", ""):
-                yield f"{module}.{name}"
-    elif any(part.startswith("_") for part in parts[:-1]):
-        yield f"{package}.{parts[-1]}"
+def explain(name: str, use: Use, variable: str = "") -> str:
+    """What a student is told of an answer that broke its rule."""
+    what = f"{variable}, made with {use.function}" if variable else use.function
+    how = f" (through {use.through})" if use.through else ""
+    return f"{name} uses {what}{how}, which this question bars: write it from scratch."
 
 
-def _within(use: str, library: str) -> bool:
-    return fnmatchcase(use, library) or fnmatchcase(use, f"{library}.*")
+def _run_quietly(statement: ast.stmt, watch: Watch) -> None:
+    sink = io.StringIO()
+    with (
+        redirect_stdout(sink),
+        redirect_stderr(sink),
+        warnings.catch_warnings(action="ignore"),
+    ):
+        code = compile(ast.Module([statement], []), "<cell>", "exec")
+        with watch:
+            exec(code, watch.namespace)
+
+
+def _enforce_in_jupyter(
+    name: str, libraries: tuple[str, ...], namespace: dict[str, Any]
+) -> None:
+    """Watch the answer until the end of the first cell that calls it."""
+    shell, answer = namespace["get_ipython"](), namespace.get(name)
+    rule = Rule(name, libraries, namespace, shell.history_manager.input_hist_raw[:-1])
+    was_called = False
+
+    def check() -> None:
+        if rule.use:
+            raise BarredLibrary(explain(name, rule.use, rule.variable)) from None
+
+    check()
+    if not callable(answer):
+        return
+
+    @functools.wraps(answer, updated=())
+    def watched(*args: Any, **kwargs: Any) -> Any:
+        nonlocal was_called
+        was_called = True
+        namespace[name] = answer  # for an answer that calls itself
+        try:
+            return rule.call(answer, args, kwargs)
+        finally:
+            namespace[name] = watched
+            check()
+
+    def restore(result: Any) -> None:
+        if was_called or not result.success:
+            shell.events.unregister("post_run_cell", restore)
+            if namespace.get(name) is watched:
+                namespace[name] = answer
+
+    namespace[name] = watched
+    shell.events.register("post_run_cell", restore)

@@ -1,6 +1,5 @@
 from .assignment import Assignment as Assignment
 from .assignment import Question as Question
-from .assignment import TestCell as TestCell
 from .assignment import Written as Written
 from .grader import Grader as Grader
 from .limits import Limits as Limits
@@ -10,3 +9,4 @@ from .rebuild import WrongHomework as WrongHomework
 from .results import Result as Result
 from .results import Verdict as Verdict
 from .sandbox import SandboxUnavailable as SandboxUnavailable
+from .standards import TestCell as TestCell

@@ -4,6 +4,7 @@ import copy
 import hashlib
 import json
 import logging
+import re
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -11,27 +12,18 @@ from pathlib import Path
 import nbformat
 from nbformat import NotebookNode
 
-from kernelkit_course.engine import names
+from kernelkit_course.engine import names, standards
 from kernelkit_course.engine.names import squeezed
+from kernelkit_course.engine.standards import TestCell
 from kernelkit_course.errors import CourseError
 
 #: The one folder beside a source notebook that students receive.
 HANDOUT = "handout"
-
-
-@dataclass(frozen=True)
-class TestCell:
-    """An auto-graded cell. `takes` are the names that it reads from the notebook."""
-
-    __test__ = False  # not for pytest
-
-    name: str
-    question: str
-    points: float
-    hidden: bool
-    source: str
-    visible_source: str
-    takes: tuple[str, ...]
+_NOTEBOOK_METADATA = {
+    "kernelspec": ("display_name", "language", "name"),
+    "language_info": ("name",),
+}
+_CELL_METADATA = ("deletable", "editable", "nbgrader")
 
 
 @dataclass(frozen=True)
@@ -115,8 +107,6 @@ class Assignment:
     @classmethod
     def load(cls, path: Path | str) -> "Assignment":
         """Read a source notebook, and refuse one that cannot be graded safely."""
-        from kernelkit_course.engine.standards import faults
-
         path = Path(path).resolve()
         try:
             master = _read_master(path)
@@ -125,7 +115,7 @@ class Assignment:
             cause = " ".join(str(error).split())[:300]
             raise CourseError(f"{path} is not a usable assignment: {cause}") from error
         assignment = cls(path, master, released)
-        if found := faults(assignment):
+        if found := assignment._faults():
             raise CourseError("\n- ".join([f"{path} needs correcting:", *found]))
         return assignment
 
@@ -179,6 +169,23 @@ class Assignment:
         wanted = set().union(*self.answer_names.values())
         return max(shared, len(wanted & defined) / max(1, len(wanted)))
 
+    def _faults(self) -> list[str]:
+        """Every reason to refuse the assignment, each naming its cell."""
+        if not self.tests and not self.written:
+            return ["it has no nbgrader test cell and no written question"]
+        answers: set[str] = set()
+        for cell in self.master.cells:
+            if role(cell) == "answer":
+                answers |= names.defined(cell.source)
+                answers -= names.defined(cell.source, names.IMPORTS)
+        shown = "\n".join(c.source for c in self.released.cells if role(c) != "test")
+        mentioned = set(re.findall(r"\w+", shown))
+        return [
+            f"test cell {test.name} {fault}"
+            for test in self.tests
+            for fault in standards.faults(test, answers, mentioned)
+        ]
+
     def _find_tests(self) -> list[TestCell]:
         tests, question = [], ""
         definer: dict[str, str] = {}
@@ -229,7 +236,21 @@ def student_version(master: NotebookNode) -> NotebookNode:
         steps.CheckCellMetadata(log=quiet),
     ):
         notebook, resources = step.preprocess(notebook, resources)
+    # Anything else may hold answers: the saved state of a widget does.
+    notebook.metadata = nbformat.from_dict(
+        {
+            group: _only(keys, master.metadata[group])
+            for group, keys in _NOTEBOOK_METADATA.items()
+            if group in master.metadata
+        }
+    )
+    for cell in notebook.cells:
+        cell.metadata = _only(_CELL_METADATA, cell.metadata)
     return notebook
+
+
+def _only(keys: tuple[str, ...], metadata: NotebookNode) -> NotebookNode:
+    return NotebookNode({key: metadata[key] for key in keys if key in metadata})
 
 
 def _read_master(path: Path) -> NotebookNode:
@@ -237,6 +258,16 @@ def _read_master(path: Path) -> NotebookNode:
     # nbformat would make up missing ids at random, and no two releases would match.
     for number, cell in enumerate(master.cells, start=1):
         cell.setdefault("id", f"given-{number}")
+        marks = cell.metadata.get("nbgrader", {})
+        if role(cell) != "given" and not grade_id(cell):
+            raise ValueError(f"cell {number} is marked for nbgrader, but has no id")
+        if marks.get("grade") or marks.get("task"):
+            points = marks.get("points")
+            if not isinstance(points, int | float) or not points >= 0:
+                raise ValueError(
+                    f"cell {grade_id(cell)} is graded, but has no points: give it a "
+                    "number, 0 or more"
+                )
     master.nbformat_minor = max(master.nbformat_minor, 5)
     return master
 

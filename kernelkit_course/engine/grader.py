@@ -9,13 +9,14 @@ import threading
 import time
 from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 
 from nbformat import NotebookNode, from_dict
 
 from kernelkit_course.engine import names
 from kernelkit_course.engine.assignment import Assignment, grade_id, role
-from kernelkit_course.engine.attempt import Attempt, Finding
+from kernelkit_course.engine.attempt import Attempt
 from kernelkit_course.engine.isolate import isolate
 from kernelkit_course.engine.limits import Limits
 from kernelkit_course.engine.outputs import error_output
@@ -113,11 +114,13 @@ class Grader:
         notebook: NotebookNode,
         only: Collection[str] | None = None,
         draw: bool = True,
+        for_author: bool = False,
     ) -> Result:
         """Grade a notebook from `read_notebook`. Several threads may call this at once.
 
         With `only`, just those questions are graded, and just the cells that they need
-        are run. Without `draw`, figures are not rendered.
+        are run. Without `draw`, figures are not rendered. With `for_author`, messages
+        may give hidden tests away.
         """
         assignment = self.assignment
         rebuilt = rebuild(assignment, notebook)
@@ -129,8 +132,9 @@ class Grader:
         with self._worker() as worker:
 
             def run(cells: list[NotebookNode], draw: bool) -> Attempt:
-                session = Session(worker, modules, deadline)
-                return Attempt(assignment, session, rebuilt.blank).run(cells, draw)
+                session = partial(Session, worker, modules, deadline)
+                attempt = Attempt(assignment, session, rebuilt.blank, for_author)
+                return attempt.run(cells, draw)
 
             attempt = run(cells, draw)
             if only is None and (again := self._worth_isolating(rebuilt, attempt)):
@@ -141,11 +145,21 @@ class Grader:
     def verify(self) -> None:
         """Grade the key, and raise a `CourseError` unless it gets full marks."""
         key = copy.deepcopy(self.assignment.master)
-        result = self.grade(key, draw=False)
+        result = self.grade(key, draw=False, for_author=True)
         faults = [f"{v.test}: {v.message}" for v in result.verdicts if not v.passed]
         if faults:
             heading = f"The key in {self.assignment.path} fails its own tests:"
             raise CourseError("\n- ".join([heading, *faults, *result.review]))
+
+    def verify_blank(self) -> None:
+        """Grade the students' version, and raise a `CourseError` if it earns points."""
+        result = self.grade(copy.deepcopy(self.assignment.released), draw=False)
+        if tests := [verdict.test for verdict in result.verdicts if verdict.points]:
+            raise CourseError(
+                f"In {self.assignment.path}, the blank passes {', '.join(tests)}. "
+                "Does a test catch every Exception, the blank's NotImplementedError "
+                "among them? Or is an answer outside its solution markers?"
+            )
 
     @contextmanager
     def _worker(self) -> Iterator[Worker]:
@@ -188,10 +202,16 @@ class Grader:
         for question, finding in attempt.findings.items():
             repairs += [f"{question}: {note}" for note in finding.notes]
             doubts = finding.suspicions if finding.points else []
+            if finding.points and question in rebuilt.blank:
+                doubts = [*doubts, "left blank, yet it passes a test"]
             if not finding.passed:
                 doubts = doubts + finding.doubts + self._doubts(rebuilt, question)
             review += [f"{question}: {doubt}" for doubt in doubts]
-        verdicts = {v.test: v for f in attempt.findings.values() for v in f.verdicts}
+        verdicts = {
+            name: verdict
+            for finding in attempt.findings.values()
+            for name, verdict in finding.verdicts.items()
+        }
         code = [cell for cell in rebuilt.cells if cell.cell_type == "code"]
         for count, cell in enumerate(code, start=1):
             outputs = attempt.outputs.get(cell.id, [])
@@ -241,7 +261,6 @@ def _seems_to_define(source: str) -> set[str]:
 
 def _keep_the_better(attempt: Attempt, alone: Attempt) -> None:
     for question, finding in alone.findings.items():
-        before: Finding = attempt.findings[question]
-        if finding.points > before.points:
+        if finding.points > attempt.findings[question].points:
             finding.notes.append("another cell spoilt the answer, so it was run alone")
             attempt.findings[question] = finding

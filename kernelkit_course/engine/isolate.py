@@ -4,6 +4,7 @@ from collections.abc import Collection
 
 from nbformat import NotebookNode
 
+from kernelkit.course.statements import modified
 from kernelkit_course.engine import names
 from kernelkit_course.engine.assignment import Assignment, grade_id, role
 from kernelkit_course.engine.rebuild import is_own
@@ -25,7 +26,7 @@ def isolate(
     sets = [names.defined(c.source) for c in code]
     protected = names.BUILTINS.union(*(sets[i] for i in ours))
     for i in ours:
-        sets[i].update(*map(names.modified, names.statements(code[i].source)))
+        sets[i].update(*map(modified, names.statements(code[i].source)))
     chosen: list[NotebookNode] = []
     visited: set[int] = set()
 

@@ -19,9 +19,8 @@ _BASE_MEMORY = 2**30
 class Limits:
     """What one cell may use. Only `total_seconds` is for the whole notebook.
 
-    A busy machine stretches the clock but not CPU time. So running out of
-    `cpu_seconds` is the student's doing, while running out of `wall_seconds` or
-    `total_seconds` sends the notebook to review.
+    A busy machine stretches the clock but not CPU time, so `cpu_seconds` is the limit
+    that an answer normally meets. Points lost to any limit go to review.
     """
 
     cpu_seconds: float = 30
@@ -32,10 +31,13 @@ class Limits:
 
 
 class Stop(NamedTuple):
-    """Why code was stopped; `certain` if no other machine would have let it finish."""
+    """Why code was stopped before it could be judged."""
 
     reason: str
-    certain: bool = True
+
+
+def out_of_time(limits: Limits) -> Stop:
+    return Stop(f"used over {limits.cpu_seconds:g} s of CPU time")
 
 
 def out_of_memory(limits: Limits) -> Stop:
@@ -95,10 +97,10 @@ class Watchdog:
                 elif _exceeds(student, limits.memory_bytes + _BASE_MEMORY):
                     self.stop = out_of_memory(limits)
                 elif cpu - cpu_at_start > limits.cpu_seconds:
-                    self.stop = Stop(f"used over {limits.cpu_seconds:g} s of CPU time")
+                    self.stop = out_of_time(limits)
                 elif time.monotonic() > deadline:
                     waited = f"had not finished after {limits.wall_seconds:g} s"
-                    self.stop = Stop(waited, certain=False)
+                    self.stop = Stop(waited)
             if self.stop:
                 self.kill()
 

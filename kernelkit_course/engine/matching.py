@@ -10,6 +10,7 @@ from collections.abc import Sequence
 
 from nbformat import NotebookNode
 
+from kernelkit.course.statements import changed, statements
 from kernelkit_course.engine import names
 from kernelkit_course.engine.assignment import Assignment, grade_id, role
 from kernelkit_course.engine.names import squeezed
@@ -119,7 +120,8 @@ class Matching:
         wanted = self.assignment.answer_names[grade_id(ours)]
         current = self.cells[self.found[place]] if place in self.found else None
         filled = current.source if current and not is_unchanged(current, ours) else ""
-        if filled and (not wanted or wanted & names.defined(filled)):
+        given = set().union(*map(changed, statements(filled)))
+        if filled and (not wanted or wanted & given):
             return
         functions = wanted & names.defined(
             self.assignment.master.cells[place].source, names.DEFINITIONS

@@ -1,10 +1,12 @@
 """Make notebook outputs from the student's reports, trusting none of them."""
 
+import builtins
 import re
 from typing import Any, NamedTuple
 
 MAX_TEXT = 20_000
 MAX_OUTPUTS = 100
+MAX_LINE = 200
 #: Characters of output kept for a whole notebook.
 MAX_TOTAL = 30 * 2**20
 MEDIA_TYPES = (
@@ -15,6 +17,11 @@ MEDIA_TYPES = (
     "image/png",
     "image/jpeg",
 )
+_BUILT_IN_ERRORS = {"LinAlgError"} | {
+    name
+    for name, kind in vars(builtins).items()
+    if isinstance(kind, type) and issubclass(kind, BaseException)
+}
 
 # Errors that may come from how a notebook is run here, and not from a mistake in it.
 _CIRCUMSTANCES = {"ImportError", "OSError", "EOFError", "SystemExit"}
@@ -37,13 +44,26 @@ class Raised(NamedTuple):
         report = report if isinstance(report, dict) else {}
         classes = tuple(_text(name, 60) for name in _items(report.get("classes"), 20))
         message = " ".join(_text(report.get("message", ""), 300).split())
-        return cls(classes or ("Error",), message, _text(report.get("line", ""), 200))
+        return cls(
+            classes or ("Error",), message, _text(report.get("line", ""), MAX_LINE)
+        )
 
     @property
     def is_circumstantial(self) -> bool:
         return not _CIRCUMSTANCES.isdisjoint(self.classes) or bool(
             _OTHER_VERSION.match(str(self))
         )
+
+    def without_data(self, code: str) -> "Raised":
+        """Only the kind of error, and its line if that is in the student's `code`.
+
+        The message and the name of a class could hold a hidden test's inputs.
+        """
+        kinds = [c for c in self.classes if c in _BUILT_IN_ERRORS]
+        is_theirs = any(
+            line.strip()[:MAX_LINE] == self.line for line in code.splitlines()
+        )
+        return Raised(tuple(kinds) or ("Error",), "", self.line if is_theirs else "")
 
     def __str__(self) -> str:
         message = f": {self.message}" if self.message else ""

@@ -1,6 +1,7 @@
 """Open a submitted notebook, or say why it cannot be opened."""
 
 import json
+import re
 from pathlib import Path
 from typing import Any
 
@@ -11,6 +12,11 @@ from kernelkit_course.errors import CourseError
 MAX_BYTES = 100 * 2**20
 MAX_CELLS = 2000
 MAX_CODE = 2**20
+#: Characters of Markdown, less the pictures in it.
+MAX_PROSE = 5_000_000
+#: Once parsed, a JSON value takes up to 200 bytes, however short it was in the file.
+MAX_VALUES = 3_000_000
+_EMBEDDED = re.compile(r"base64,[A-Za-z0-9+/=]{1000,}")
 
 _SIGNATURES = {
     b"%pdf": "a PDF",
@@ -55,6 +61,9 @@ def read_notebook(file: Path | str | bytes) -> NotebookNode:
         ) from None
     if sum(len(cell.source) for cell in cells if cell.cell_type == "code") > MAX_CODE:
         raise UnreadableNotebook("the notebook has over a million characters of code")
+    prose = (_EMBEDDED.sub("", c.source) for c in cells if c.cell_type != "code")
+    if sum(map(len, prose)) > MAX_PROSE:
+        raise UnreadableNotebook("the notebook has over 5 million characters of text")
     return NotebookNode(
         cells=cells, metadata=NotebookNode(), nbformat=4, nbformat_minor=5
     )
@@ -71,7 +80,8 @@ def new_cell(cell_type: str, source: str) -> NotebookNode:
 
 def text(value: Any) -> str:
     """Notebook text (a string or a list of lines) that can be written as UTF-8."""
-    return "".join(value).encode(errors="replace").decode().replace("\r\n", "\n")
+    whole = value if isinstance(value, str) else "".join(value)
+    return whole.encode(errors="replace").decode().replace("\r\n", "\n")
 
 
 def _read(path: Path) -> bytes:
@@ -91,8 +101,14 @@ def _parse(data: bytes) -> Any:
     for signature, kind in _SIGNATURES.items():
         if start.startswith(signature):
             raise UnreadableNotebook(f"the file is {kind}, not a notebook")
+    if sum(map(data.count, (b",", b"[", b"{"))) > MAX_VALUES:
+        raise UnreadableNotebook(
+            "the notebook holds over 3 million values: clear its outputs"
+        )
     try:
         return json.loads(data, strict=False)
+    except MemoryError:
+        cause = "the notebook is too large for the memory that is free"
     except RecursionError:
         cause = "the file is nested too deeply to be a notebook"
     except ValueError as error:

@@ -7,7 +7,11 @@ from nbformat import NotebookNode
 
 @dataclass(frozen=True)
 class Verdict:
-    """The outcome of one test cell; `message` is plain text that a student may read."""
+    """The outcome of one test cell; `message` is plain text that a student may read.
+
+    `hidden` if it was reached in the cell's hidden part, so after any visible part
+    had passed.
+    """
 
     test: str
     question: str
@@ -15,6 +19,7 @@ class Verdict:
     max_points: float
     passed: bool
     message: str = ""
+    hidden: bool = False
 
 
 @dataclass(frozen=True)

@@ -34,13 +34,23 @@ _ADVICE = (
     "install -c conda-forge bubblewrap`) and permission to create namespaces. On "
     "Windows use WSL 2; on macOS, a Linux virtual machine."
 )
+_APPARMOR_SWITCH = Path("/proc/sys/kernel/apparmor_restrict_unprivileged_userns")
+_APPARMOR_ADVICE = """\
+AppArmor forbids bubblewrap its namespaces here, as it does on Ubuntu 24.04 and later. \
+To allow them to that one program, run:
+
+  echo 'abi <abi/4.0>, profile bwrap {program} flags=(unconfined) {{ userns, }}' | \
+sudo tee /etc/apparmor.d/bwrap
+  sudo apparmor_parser -r /etc/apparmor.d/bwrap
+
+"""
 
 
 class SandboxUnavailable(CourseError):
     """There is no sandbox here; the message says why, and how to get one."""
 
-    def __init__(self, cause: str):
-        super().__init__(f"Cannot run submissions in a sandbox: {cause}. {_ADVICE}")
+    def __init__(self, cause: str, advice: str = _ADVICE):
+        super().__init__(f"Cannot run submissions in a sandbox: {cause}. {advice}")
 
 
 def require_sandbox() -> None:
@@ -48,7 +58,11 @@ def require_sandbox() -> None:
     command = [*bubblewrap(), sys.executable, "-S", "-c", ""]
     trial = subprocess.run(command, capture_output=True, text=True, env={})
     if trial.returncode:
-        raise SandboxUnavailable(trial.stderr.strip() or "bubblewrap failed")
+        cause = trial.stderr.strip() or "bubblewrap failed"
+        if _APPARMOR_SWITCH.exists() and _APPARMOR_SWITCH.read_text().strip() == "1":
+            program = os.path.realpath(command[0])
+            raise SandboxUnavailable(cause, _APPARMOR_ADVICE.format(program=program))
+        raise SandboxUnavailable(cause)
 
 
 def unprivileged_user() -> list[str]:

@@ -12,7 +12,6 @@ from functools import partial
 from typing import TypeVar
 
 from kernelkit_course.engine import names
-from kernelkit_course.engine.assignment import TestCell
 from kernelkit_course.engine.limits import Stop, Watchdog, out_of_memory
 from kernelkit_course.engine.outputs import Raised, parse_outputs
 from kernelkit_course.engine.processes import Judge, SpawnedStudent
@@ -53,6 +52,7 @@ class Session:
         self.limits = worker.student.setting.limits
         self.history: list[str] = []
         self._student: Channel | None = None
+        self._cells_run = 0  # how much of the history that process has run
         self._judge_is_busy = self._judge_was_killed = False
 
     def run(self, source: str, draw: bool) -> CellRun:
@@ -62,9 +62,10 @@ class Session:
             self.history.append(names.only_definitions(source))
             return CellRun(stop=outcome)
         self.history.append(source)
+        self._cells_run += 1
         return outcome
 
-    def test(self, test: TestCell) -> Message | Stop:
+    def test(self, test: Message) -> Message | Stop:
         """Run a test cell in the judge's process, and give the judge's verdict."""
         return self._guarded(lambda student: self._test(student, test), with_judge=True)
 
@@ -75,12 +76,9 @@ class Session:
         for _ in range(2):
             if time.monotonic() > self.deadline:
                 total = self.limits.total_seconds
-                return Stop(
-                    f"was not run: the notebook had used its {total:g} s", False
-                )
+                return Stop(f"was not run: the notebook had used its {total:g} s")
             try:
-                student = self._student or self._restart()
-                return self._watched(step, student, with_judge)
+                return self._watched(step, self._catch_up(), with_judge)
             except _Stopped as stopped:
                 self._student = None
                 self._check_cancelled()
@@ -96,21 +94,23 @@ class Session:
         if self.worker.cancelled.is_set():
             raise CourseError("Grading was interrupted.")
 
-    def _restart(self) -> Channel:
-        self._check_cancelled()
-        self.worker.judge.start()  # it imports while the student's process does
-        student = self.worker.student.start(self.modules)
-        for index, source in enumerate(self.history):
+    def _catch_up(self) -> Channel:
+        """The student's process, started if need be, once it has run the history."""
+        if self._student is None:
+            self._check_cancelled()
+            self.worker.judge.start()  # it imports while the student's process does
+            self._student = self.worker.student.start(self.modules)
+            self._cells_run = 0
+        for index in range(self._cells_run, len(self.history)):
+            step = partial(self._run, source=self.history[index], draw=False)
             try:
-                self._watched(
-                    partial(self._run, source=source, draw=False), student, False
-                )
+                self._watched(step, self._student, False)
             except _Stopped:
                 self.history[index] = ""
                 failed = "could not be run, as an earlier cell failed on a second run"
-                raise _Stopped(Stop(failed, certain=False)) from None
-        self._student = student
-        return student
+                raise _Stopped(Stop(failed)) from None
+            self._cells_run += 1
+        return self._student
 
     def _watched(
         self, step: Callable[[Channel], T], student: Channel, with_judge: bool
@@ -159,26 +159,18 @@ class Session:
         outputs = parse_outputs(reply.get("outputs"))
         return CellRun(outputs, raised, went_on=bool(reply.get("went_on")))
 
-    def _test(self, student: Channel, test: TestCell) -> Message:
+    def _test(self, student: Channel, test: Message) -> Message:
         """Pass calls to the student and results to the judge, until its verdict."""
         judge = self.worker.judge.connect()
         stopped = None
-        message: Message = {
-            "source": test.source,
-            "visible_source": test.visible_source,
-            "takes": test.takes,
-            "cells": self.history,
-        }
-        data = b""
+        message, data = test, b""
         while True:
             self._judge_is_busy = True
             try:
                 message, data = judge.ask(message, data)
             except Disconnected:
                 self.worker.judge.end()
-                raise stopped or _Stopped(
-                    Stop("ended the test's process", False)
-                ) from None
+                raise stopped or _Stopped(Stop("ended the test's process")) from None
             finally:
                 self._judge_is_busy = False
             if message["op"] == "verdict":

@@ -12,8 +12,8 @@ from IPython.core.displaypub import DisplayPublisher
 from IPython.core.interactiveshell import InteractiveShell
 from traitlets.config import Config
 
-from kernelkit_course.engine.names import DEFINITIONS, IMPORTS
-from kernelkit_course.engine.outputs import MAX_OUTPUTS, MAX_TEXT, MEDIA_TYPES
+from kernelkit.course.statements import DEFINITIONS, IMPORTS
+from kernelkit_course.engine.outputs import MAX_LINE, MAX_OUTPUTS, MAX_TEXT, MEDIA_TYPES
 from kernelkit_course.engine.wire import MAX_HEADER, Message
 
 _INSTALLERS = ("pip", "conda", "mamba", "micromamba", "uv")
@@ -177,5 +177,5 @@ def describe(error: BaseException) -> Message:
     return {
         "classes": [kind.__name__ for kind in type(error).__mro__],
         "message": str(message)[:MAX_TEXT],
-        "line": (lines[-1] or "").strip()[:200] if lines else "",
+        "line": (lines[-1] or "").strip()[:MAX_LINE] if lines else "",
     }

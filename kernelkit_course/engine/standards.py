@@ -1,34 +1,36 @@
-"""What a source notebook must satisfy for its grades to be right."""
+"""A test cell, and what it must satisfy for its grades to be right."""
 
 import ast
 import re
 from collections.abc import Iterator
+from dataclasses import dataclass
 
 from kernelkit_course.engine import names
-from kernelkit_course.engine.assignment import Assignment, TestCell, role
 
 # Calls that are known to return None, and so may end a test cell.
 _STATEMENT_CALL = re.compile(r"(.*\.)?(assert\w*|barred|print)")
 
 
-def faults(assignment: Assignment) -> list[str]:
-    """Every reason to refuse an assignment, each naming its cell."""
-    if not assignment.tests and not assignment.written:
-        return ["it has no nbgrader test cell and no written question"]
-    answers: set[str] = set()
-    for cell in assignment.master.cells:
-        if role(cell) == "answer":
-            answers |= names.defined(cell.source)
-            answers -= names.defined(cell.source, names.IMPORTS)
-    told = "\n".join(c.source for c in assignment.released.cells if role(c) != "test")
-    return [
-        f"test cell {test.name} {fault}"
-        for test in assignment.tests
-        for fault in _test_faults(test, answers, set(re.findall(r"\w+", told)))
-    ]
+@dataclass(frozen=True)
+class TestCell:
+    """An auto-graded cell. `takes` are the names that it reads from the notebook."""
+
+    __test__ = False  # not for pytest
+
+    name: str
+    question: str
+    points: float
+    hidden: bool
+    source: str
+    visible_source: str
+    takes: tuple[str, ...]
 
 
-def _test_faults(test: TestCell, answers: set[str], told: set[str]) -> Iterator[str]:
+def faults(test: TestCell, answers: set[str], mentioned: set[str]) -> Iterator[str]:
+    """Why to refuse a test, given the answers' names and the homework's words."""
+    if re.search(r"(?m)^\s*#.*AUTOTEST", test.source):
+        yield "has an AUTOTEST line, which would test nothing here: write an `assert`"
+        return
     try:
         whole, visible = ast.parse(test.source), ast.parse(test.visible_source)
     except SyntaxError as error:
@@ -56,8 +58,8 @@ def _test_faults(test: TestCell, answers: set[str], told: set[str]) -> Iterator[
             f"does not stand alone: it takes {', '.join(borrowed)} from another cell. "
             "Give it its own imports and data"
         )
-    if untold := sorted((set(test.takes) & answers) - told):
-        yield f"uses {', '.join(untold)}, which students are never asked to define"
+    if unasked := sorted((set(test.takes) & answers) - mentioned):
+        yield f"uses {', '.join(unasked)}, which students are never asked to define"
     if unseen := sorted(
         names.needed(test.visible_source) & names.defined(test.source) - set(test.takes)
     ):

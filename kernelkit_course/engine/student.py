@@ -9,12 +9,15 @@ import os
 import random
 import shutil
 import sys
+import threading
 import warnings
 from contextlib import suppress
 from typing import Any, NoReturn
 
 import numpy as np
 
+from kernelkit.course import watch
+from kernelkit.course.rules import Rule
 from kernelkit_course.engine import plain
 from kernelkit_course.engine.limits import limit_own_memory
 from kernelkit_course.engine.shell import Shell, describe
@@ -31,15 +34,28 @@ def serve(channel: Channel) -> NoReturn:
     try:
         shell = Shell.start()
         try:
-            _settle_in(channel.receive()[0])
+            _prepare(channel.receive()[0])
         except (OSError, KeyError) as error:
             channel.send({"failed": str(error)})
             raise
         channel.send({"ready": True})
+        cells: list[str] = []
+        rules: dict[tuple, Rule] = {}
         while True:
             request, data = channel.receive()
             if request["op"] == "run":
                 reply = shell.run(request["source"], request["draw"]), b""
+                cells.append(request["source"])
+                rules.clear()
+            elif request["barred"]:
+                key = request["name"], tuple(request["barred"])
+                if key not in rules:
+                    rules[key] = Rule(*key, shell.user_ns, cells)
+                rule = rules[key]
+                reply = _use_answer(shell.user_ns, request, data, rule)
+                reply[0].update(
+                    use=rule.use, variable=rule.variable, doubts=sorted(rule.doubts)
+                )
             else:
                 reply = _use_answer(shell.user_ns, request, data)
             if os.getpid() != pid:  # the notebook forked; only one of us may reply
@@ -58,7 +74,7 @@ def give_up_root(user: int, group: int) -> None:
         os.listdir(os.path.dirname(str(module.__file__)))
 
 
-def _settle_in(setup: Message) -> None:
+def _prepare(setup: Message) -> None:
     if setup["user"]:
         import pwd
 
@@ -72,6 +88,9 @@ def _settle_in(setup: Message) -> None:
     # So that grading the same notebook twice gives the same grade.
     random.seed(0)
     np.random.seed(0)  # noqa: NPY002
+    # From here NumPy takes the seed of a generator that is given none.
+    vars(np.random.bit_generator)["randbits"] = random.Random(0).getrandbits
+    threading.settrace(watch.trace)  # a pool of threads may be older than a watch
     builtins.input = getpass.getpass = _no_keyboard
     sys.breakpointhook = lambda *_, **__: None
 
@@ -81,7 +100,7 @@ def _no_keyboard(*_: Any, **__: Any) -> NoReturn:
 
 
 def _use_answer(
-    namespace: dict, request: Message, data: bytes
+    namespace: dict, request: Message, data: bytes, rule: Rule | None = None
 ) -> tuple[Message, bytes]:
     if request["name"] not in namespace:
         return {"missing": True}, b""
@@ -95,7 +114,10 @@ def _use_answer(
                 warnings.catch_warnings(record=True, action="default") as caught,
                 np.errstate(**request["errstate"]),
             ):
-                answer = answer(*arguments[0], **arguments[1])
+                if rule:
+                    answer = rule.call(answer, *arguments)
+                else:
+                    answer = answer(*arguments[0], **arguments[1])
             reply["warnings"] = [
                 describe(w.message)
                 for w in caught[:10]

@@ -1,6 +1,7 @@
 """Work that the fork server does once, so that no submission has to."""
 
 import doctest
+import hashlib
 import inspect
 import pkgutil
 import sys
@@ -49,13 +50,12 @@ class Warmer:
 
 def _link_numba_cache() -> None:
     """numba ignores a cache that it cannot write to, so show it one that it can."""
-    from numba.core.caching import UserProvidedCacheLocator
-
     for cached in LIBRARY.glob("**/__pycache__/*.nb[ic]"):
-        source = str(cached.parent.with_name("any.py"))
-        folder = Path(
-            NUMBA_CACHE, UserProvidedCacheLocator.get_suitable_cache_subpath(source)
-        )
+        # numba has no public way to ask for this name. Were it wrong, loops would
+        # only be compiled again.
+        package = cached.parent.parent
+        digest = hashlib.sha1(bytes(package), usedforsecurity=False).hexdigest()
+        folder = Path(NUMBA_CACHE, f"{package.name}_{digest}")
         folder.mkdir(parents=True, exist_ok=True)
         with suppress(FileExistsError):
             (folder / cached.name).symlink_to(cached)

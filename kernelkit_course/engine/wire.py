@@ -7,6 +7,7 @@ from typing import Any, BinaryIO
 
 MAX_HEADER = 32 * 2**20
 MAX_DATA = 256 * 2**20
+_MAX_BRACKETS = 3_000_000  # each may open a list, of far more bytes than its text
 _SIZES = struct.Struct("!QQ")
 
 Message = dict[str, Any]
@@ -43,7 +44,10 @@ class Channel:
             header_size, data_size = _SIZES.unpack(self.reader.read(_SIZES.size))
             if header_size > MAX_HEADER or data_size > MAX_DATA:
                 raise Disconnected
-            header = json.loads(self.reader.read(header_size))
+            encoded = self.reader.read(header_size)
+            if encoded.count(b"[") + encoded.count(b"{") > _MAX_BRACKETS:
+                raise Disconnected
+            header = json.loads(encoded)
             data = self.reader.read(data_size)
         except (OSError, ValueError, RecursionError, struct.error) as error:
             raise Disconnected from error

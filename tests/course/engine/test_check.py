@@ -6,6 +6,7 @@ import typer
 
 from kernelkit_course.check import check
 from kernelkit_course.errors import CourseError
+from tests.course.engine import tiny
 
 
 def test_a_lone_notebook_is_checked_by_its_own_tests(work, tmp_path, capsys):
@@ -14,7 +15,7 @@ def test_a_lone_notebook_is_checked_by_its_own_tests(work, tmp_path, capsys):
     work.add("setup", "import os; os._exit(1)").add("q3", "total = open('litter', 'w')")
     path.write_bytes(work.bytes())
     with pytest.raises(typer.Exit):
-        check(path)
+        check(path, sandbox=False)
     said = capsys.readouterr().out
     for line in (
         "FAILED  q1",
@@ -35,7 +36,7 @@ def test_a_damaged_copy_is_checked_by_its_release(assignment, work, checkout, ca
     nbformat.write(assignment.released, released)
     path = checkout / "Copy of tiny.ipynb"
     path.write_bytes(work.delete("q1_visible").strip().bytes())
-    check(path)
+    check(path, sandbox=False)
     assert "3 of 3" in capsys.readouterr().out
 
 
@@ -45,8 +46,32 @@ def test_an_edited_test_with_no_original_is_pointed_out(work, tmp_path, capsys):
         work.answer(q3="total = 0", q3_visible="assert total == 0").bytes()
     )
     with pytest.raises(typer.Exit):
-        check(path)
+        check(path, sandbox=False)
     assert "q3_visible has been edited" in capsys.readouterr().out
+
+
+def test_a_submission_that_an_instructor_checks_cannot_read_the_key(
+    work, checkout, capsys, needs_sandbox
+):
+    key = tiny.write(tiny.master(), checkout)
+    path = checkout / "handed_in.ipynb"
+    path.write_bytes(work.answer(q3=f"total = open({str(key)!r}) and 9").bytes())
+    with pytest.raises(typer.Exit):
+        check(path)
+    assert "FileNotFoundError" in capsys.readouterr().out
+
+
+def test_work_in_assignments_needs_no_sandbox(work, checkout, capsys, monkeypatch):
+    tiny.write(tiny.master(), checkout)
+    monkeypatch.setattr("shutil.which", lambda *_, **__: None)
+    inside, outside = checkout / "assignments" / "mine.ipynb", checkout / "mine.ipynb"
+    inside.parent.mkdir()
+    for path in (inside, outside):
+        path.write_bytes(work.bytes())
+    check(inside)
+    assert "3 of 3" in capsys.readouterr().out
+    with pytest.raises(CourseError, match="add --no-sandbox"):
+        check(outside)
 
 
 @pytest.mark.parametrize(

@@ -1,14 +1,19 @@
 """Right answers get full marks, whatever has been done to the notebook around them."""
 
+import copy
+import re
+
 import nbformat
 import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 from nbgrader.utils import determine_grade, is_grade
 
-from kernelkit_course.engine import WrongHomework
+from kernelkit_course.engine import Assignment, WrongHomework
 from kernelkit_course.engine.assignment import grade_id
+from kernelkit_course.engine.rebuild import rebuild
 from tests.course.engine.tiny import COUNTS, ESSAY, SPREAD, STUB, TOTAL, Submission
+from tests.homework.homeworks import ROOT
 
 BLANK = f"def spread(x):\n    {STUB}"
 WRONG = "def spread(x):\n    return 0.0"
@@ -155,12 +160,6 @@ MESSES = {
         lambda w: w.answer(q4="YOUR ANSWER HERE").add("q4", ESSAY, kind="markdown"),
         "another cell",
     ),
-    "essay in the question": (
-        lambda w: w.answer(
-            q4="YOUR ANSWER HERE", q4_text=w["q4_text"].source + "\n\n" + ESSAY
-        ),
-        "another cell",
-    ),
     "essay made code": (lambda w: w.update("q4", cell_type="code"), ""),
 }
 
@@ -190,10 +189,11 @@ def test_any_order_of_cells(assignment, grade, order, stripped):
 
 
 @pytest.mark.parametrize("stripped", [False, True])
-def test_blank_is_a_certain_zero(assignment, grade, stripped):
+def test_an_untouched_homework_goes_to_review(assignment, grade, stripped):
     blank = Submission(assignment.released, solved=False)
     result = grade(blank.strip() if stripped else blank)
-    assert (result.score, result.review, result.unanswered) == (0, (), ("q4",))
+    assert (result.score, result.unanswered) == (0, ("q4",))
+    assert result.review == ("no question is answered: is this the right file?",)
     assert {verdict.message for verdict in result.verdicts} == {"Not answered."}
 
 
@@ -206,6 +206,7 @@ def test_blank_is_a_certain_zero(assignment, grade, stripped):
             "also defined",
         ),
         (lambda w: w.delete("q1"), "no answer cell"),
+        (lambda w: w.answer(q1=f"{BLANK}\n# return x.std()"), "only comments"),
         (
             lambda w: w.answer(q1=BLANK).add("q1", f"```\n{SPREAD}\n```", kind="text"),
             "also defined",
@@ -247,6 +248,94 @@ def test_an_f_string_of_a_newer_python_is_never_a_certain_zero(work, grade):
 def test_blank_essay_with_text_elsewhere_goes_to_review(text, kind, work, grade):
     result = grade(work.answer(q4="").add("q1", text, kind=kind))
     assert "q4 is blank" in result.review[0]
+
+
+def test_a_skipped_question_is_a_certain_zero(work, grade):
+    result = grade(work.answer(q1=BLANK, q4="YOUR ANSWER HERE"))
+    assert (result.score, result.review, result.unanswered) == (6, (), ("q4",))
+
+
+@pytest.mark.parametrize("after", ["q4", "q4_text", "q1"])
+@pytest.mark.parametrize(
+    ("text", "kind"),
+    [
+        ("Bias, variance.", "raw"),
+        ("print('bias and variance')", "code"),
+        ("# bias, variance", "code"),
+        ("It trades bias for variance", "code"),
+    ],
+)
+def test_a_short_essay_in_the_wrong_kind_of_cell(text, kind, after, work, grade):
+    result = grade(work.answer(q4="YOUR ANSWER HERE").add(after, text, kind=kind))
+    assert "q4 is blank" in result.review[0]
+    assert text in [cell.source for cell in result.notebook.cells]
+
+
+@pytest.mark.parametrize("in_its_cell", ["YOUR ANSWER HERE", "2. Triangular."])
+def test_answers_typed_after_each_part_of_the_question(in_its_cell):
+    hw1 = Assignment.load(ROOT / "solutions" / "hw1" / "hw1.ipynb")
+    work = Submission(hw1.released, solved=False).answer(q10_limit=in_its_cell)
+    answer = "**Answer:** $1-r/h$."
+    work["q10_text"].source = re.sub(
+        r"(?m)^\d\. .*", rf"\g<0> {answer}", work["q10_text"].source
+    )
+    rebuilt = rebuild(hw1, work.read())
+    assert "\n".join(cell.source for cell in rebuilt.cells).count(answer) == 3
+    assert "q10_limit" not in rebuilt.blank
+    assert rebuilt.review[-1].startswith("q10_limit: text was typed into the question")
+
+
+@pytest.mark.parametrize(
+    ("link", "file"),
+    [
+        ("![my working](photo.jpg)", "photo.jpg"),
+        ("![](C:/Users/me/My scan.png)", "C:/Users/me/My scan.png"),
+        ('<img width="300" src="img/a.png">', "img/a.png"),
+        ("![][1]\n\n[1]: scan.png", "scan.png"),
+        ("[see here](working.pdf)", "working.pdf"),
+        ("![](https://example.org/a)", "https://example.org/a"),
+        ("![](attachment:lost.png)", "attachment:lost.png"),
+        ("![](attachment:drawing.svg)", "attachment:drawing.svg"),
+        ("![a](attachment:my%20photo.png) ![](data:image/png;base64,AAAA)", None),
+        ("As in [the paper](https://example.org/a.pdf), $[0, 1](x)$.", None),
+    ],
+)
+def test_a_picture_that_was_not_handed_in(link, file, assignment, work):
+    work.answer(q4=link)["q4"].attachments = {
+        "my photo.png": {"image/png": "AAAA"},
+        "drawing.svg": {"image/svg+xml": "AAAA"},
+    }
+    expected = [f"q4 links to {file}, which is not inside the notebook"] if file else []
+    assert rebuild(assignment, work.read()).review == expected
+
+
+@settings(suppress_health_check=list(HealthCheck), max_examples=150)
+@given(
+    edits=st.lists(
+        st.tuples(
+            st.integers(0, 14),
+            st.sampled_from(["{}  # {}", "{}\n{}", "# {1}\n{0}", "{1}"]),
+            st.sampled_from([None, "code", "markdown", "raw"]),
+        ),
+        max_size=6,
+    ),
+    solved=st.booleans(),
+    stripped=st.booleans(),
+)
+def test_nothing_that_a_student_wrote_is_dropped(assignment, edits, solved, stripped):
+    work = Submission(assignment.released, solved)
+    for number, (index, form, copy_as) in enumerate(edits):
+        if copy_as:
+            work.cells.insert(index, copy.deepcopy(work.cells[index]))
+            work.cells[index].cell_type = copy_as
+        cell = work.cells[index]
+        cell.source = form.format(cell.source, f"remark_{number}")
+    cells = rebuild(assignment, (work.strip() if stripped else work).read()).cells
+    written, kept = (
+        set(re.findall(r"remark_\d", " ".join(cell.source for cell in some)))
+        for some in (work.cells, cells)
+    )
+    assert kept == written
 
 
 def test_a_comment_in_scratch_work_is_not_an_essay(work, grade):

@@ -1,4 +1,5 @@
 import json
+import tracemalloc
 
 import pytest
 
@@ -42,6 +43,24 @@ def test_the_old_format():
 def test_unreadable_files_give_the_cause(data, cause):
     with pytest.raises(UnreadableNotebook, match=cause):
         read_notebook(data)
+
+
+@pytest.mark.parametrize(
+    ("start", "unit", "end", "cause"),
+    [
+        (b'{"cells": [], "metadata": [', b"[],", b"[]]}", "3 million values"),
+        (b'{"cells": [{"cell_type": "raw", "source": "', b"ab ", b'"}]}', "of text"),
+    ],
+)
+def test_a_file_that_would_swell_in_memory_is_refused(start, unit, end, cause):
+    data = start + unit * 30_000_000 + end
+    tracemalloc.start()
+    try:
+        with pytest.raises(UnreadableNotebook, match=cause):
+            read_notebook(data)
+        assert tracemalloc.get_traced_memory()[1] < 4 * len(data)
+    finally:
+        tracemalloc.stop()
 
 
 def test_size_limit(monkeypatch, tmp_path):

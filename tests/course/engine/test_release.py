@@ -2,12 +2,13 @@ import shutil
 import subprocess
 import sys
 
+import nbformat
 import pytest
 from nbformat import v4
 
 from kernelkit_course.engine import Assignment, Grader
 from kernelkit_course.errors import CourseError
-from kernelkit_course.release import release
+from kernelkit_course.release import release, released_files
 from tests.course.engine import tiny
 from tests.homework.homeworks import ROOT
 
@@ -36,7 +37,8 @@ def test_release_is_stable_and_holds_no_secret(checkout, monkeypatch):
     assert set(first) == {"tiny.ipynb", "handout/data.csv"}
     for secret in (b"secret", b"searchsorted", b"Bias", b"Two points", b"BEGIN"):
         assert secret not in first["tiny.ipynb"]
-    monkeypatch.setattr(Grader, "verify", lambda self: None)  # it has just passed
+    for passed_already in ("verify", "verify_blank"):
+        monkeypatch.setattr(Grader, passed_already, lambda self: None)
     shutil.rmtree(checkout / "assignments")
     release(["tiny"])
     assert shipped(checkout) == first
@@ -87,6 +89,21 @@ def test_a_notebook_without_cell_ids_is_released_the_same_each_time(checkout):
         ({"q2_text": tiny.COUNTS}, "repeats a hidden part of cell q2"),
         ({"q3": tiny.key("total = 8")}, "add all three values"),
         ({"q1_visible": "assert spread(len)"}, "not plain data"),
+        (
+            {"q1_visible": "try: spread(1)\nexcept Exception: pass\nelse: assert 0"},
+            "the blank passes q1_visible",
+        ),
+        ({"q3": "total = 9\n" + tiny.key("x = 1")}, "the blank passes q3_visible"),
+        ({"q3_visible": "assert total\n### AUTOTEST total"}, "AUTOTEST"),
+        ({"q3_visible": tiny.hidden("### HASHED AUTOTEST total")}, "AUTOTEST"),
+        (
+            {
+                "q1_hidden": tiny.hidden(
+                    "np.testing.assert_equal(spread(np.ones(1)), 7)"
+                )
+            },
+            "DESIRED: 7",
+        ),
     ],
 )
 def test_faulty_source_is_refused(checkout, changes, fault):
@@ -94,6 +111,38 @@ def test_faulty_source_is_refused(checkout, changes, fault):
     with pytest.raises(CourseError, match=fault):
         release()
     assert not (checkout / "assignments").exists()
+
+
+def test_only_the_metadata_that_is_needed_is_released(checkout):
+    master = tiny.master()
+    master.metadata.widgets = {"state": {"slider": {"value": "secret"}}}
+    master.metadata.kernelspec.note = "secret"
+    master.cells[3].metadata.update(colab={"output": "secret"}, tags=["secret"])
+    files = released_files(Assignment.load(tiny.write(master, checkout)))
+    assert b"secret" not in files["tiny.ipynb"]
+    released = nbformat.reads(files["tiny.ipynb"].decode(), 4)
+    assert released.metadata == tiny.master().metadata
+    assert released.cells[4].metadata.editable is False
+
+
+@pytest.mark.parametrize("points", [..., None, "", -1])
+@pytest.mark.parametrize("name", ["q3_visible", "q4"])
+def test_a_graded_cell_with_no_points_is_named(checkout, name, points):
+    master = tiny.Submission(tiny.master(), solved=False)
+    master[name].metadata.nbgrader.points = points
+    if points is ...:
+        del master[name].metadata.nbgrader["points"]
+    with pytest.raises(CourseError, match=f"cell {name} is graded, but has no points"):
+        Assignment.load(tiny.write(master.notebook, checkout))
+
+
+def test_points_for_a_blank_answer_go_to_review(tmp_path):
+    """A test may be changed after release, and then nothing has graded the blank."""
+    test = "try: f(None)\nexcept Exception: pass"
+    assignment = tiny.one_question(tmp_path, "def f(x):\n    return len(x)", test)
+    with Grader(assignment, sandbox=False) as grader:
+        result = grader.grade(assignment.released)
+    assert "q: left blank, yet it passes a test" in result.review
 
 
 def test_picture_in_a_solution_is_refused(checkout):

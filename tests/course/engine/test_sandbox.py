@@ -140,3 +140,30 @@ def test_without_bubblewrap_grading_stops_and_says_how_to_get_it(
     monkeypatch.setattr(sandbox.shutil, "which", lambda *_, **__: None)
     with pytest.raises(SandboxUnavailable, match="apt install bubblewrap"):
         Grader(assignment).__enter__()
+
+
+def test_where_apparmor_forbids_namespaces_the_error_says_how_to_allow_them(
+    monkeypatch, tmp_path
+):
+    switch, program = tmp_path / "switch", tmp_path / "bwrap"
+    switch.write_text("1\n")
+    program.write_text("#!/bin/sh\necho 'uid map: Permission denied' >&2; exit 1")
+    program.chmod(0o755)
+    monkeypatch.setattr(sandbox, "_APPARMOR_SWITCH", switch)
+    monkeypatch.setattr(sandbox.shutil, "which", lambda *_, **__: str(program))
+    with pytest.raises(SandboxUnavailable, match="Permission denied") as error:
+        sandbox.require_sandbox()
+    assert f"profile bwrap {program} flags=(unconfined) {{ userns, }}" in str(
+        error.value
+    )
+
+
+def test_compiled_loops_are_loaded_and_not_compiled_again(run):
+    fit = "import kernelkit as kk; kk.SVC().fit([[0], [1], [2]], [0, 1, 1])"
+    exec(fit)
+    events = "from numba.core.event import install_recorder\n"
+    events += f"with install_recorder('numba:compile') as seen: {fit}\n"
+    # Had the fork server compiled them, it would have left files, and not links.
+    links = "from pathlib import Path\ncached = Path('/tmp/numba').rglob('*.nbi')\n"
+    links += "print(len(seen.buffer), {path.is_symlink() for path in cached})"
+    assert run(events + links) == "0 {True}"

@@ -82,6 +82,8 @@ def test_only_that_question_is_lost(answer, reason, work, grade):
     assert result.scores == ONLY_Q1_LOST
     assert reason in result.verdicts[0].message
     assert len(json.dumps(result.notebook)) < 50_000
+    if reason in ("crashed", "CPU time", "memory"):  # it was never judged wrong
+        assert reason in " ".join(result.review)
 
 
 def test_a_crash_on_one_input_costs_one_test(work, grade):
@@ -104,9 +106,9 @@ def test_hidden_source_reaches_neither_messages_nor_the_student(work, grade):
         "import gc, sys",
         "word = 'sec' + 'ret = np'",
         "texts = [t for t in gc.get_referents(*gc.get_objects()) if type(t) is str]",
-        "raise ValueError(sum(word in t for t in texts if t != word))",
+        "return x.std() + sum(word in t for t in texts if t != word)",
     )
-    assert "ValueError: 0 " in grade(work.answer(q1=search)).verdicts[1].message
+    assert grade(work.answer(q1=search)).score == 10
     result = grade(work.answer(**ALL_WRONG))
     assert result.verdicts[1].message == "A hidden check failed."
     assert result.verdicts[2].message.startswith("This check failed: assert list(")
@@ -124,9 +126,24 @@ def test_barred_library_costs_the_whole_question(patch, work, grade):
     assert "numpy.histogram" in " ".join(result.repairs)
 
 
-def test_code_that_could_hide_a_barred_library_goes_to_review(work, grade):
-    work.answer(q2="def counts(x, e): return getattr(np, 'hist' + 'ogram')(x, e)[0]")
-    assert "getattr" in grade(work).review[0]
+def test_an_answer_that_only_the_watch_makes_too_slow_keeps_its_points(work, grade):
+    slow = "    while __import__('sys').gettrace(): pass\n    return"
+    result = grade(work.answer(q2=tiny.COUNTS.replace("    return", slow)))
+    assert result.score == 10
+    assert "too slow to be watched" in " ".join(result.review)
+
+
+def test_a_right_answer_that_needs_more_memory_goes_to_review(work, grade):
+    result = grade(work.answer(q1=body("np.ones(2**26)", "return x.std()")))
+    assert result.scores == ONLY_Q1_LOST
+    assert result.review == ("q1: the answer asked for more than 0.25 GB of memory",)
+
+
+def test_an_unseeded_generator_gives_the_same_grade_each_time(work, grade):
+    work.add("q4", "print(np.random.default_rng().random())")
+    first, second = (grade(work).notebook.cells[-1].outputs for _ in range(2))
+    assert first == second
+    assert 0 < float(first[0].text) < 1
 
 
 def test_waiting_is_not_taken_for_a_wrong_answer(assignment, work):

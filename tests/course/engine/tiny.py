@@ -6,7 +6,7 @@ import json
 import nbformat
 from nbformat import v4
 
-from kernelkit_course.engine import read_notebook
+from kernelkit_course.engine import Assignment, read_notebook
 from kernelkit_course.engine.assignment import grade_id
 
 STUB = "# YOUR CODE HERE\n    raise NotImplementedError()"
@@ -88,6 +88,17 @@ def master():
     return v4.new_notebook(cells=cells, metadata={"kernelspec": kernel})
 
 
+def one_question(checkout, answer, *tests):
+    """A homework of one answer cell, "q", and tests "t0", "t1"... of a point each."""
+    notebook = master()
+    notebook.cells = [
+        cell("text", "text", "Define `f`, as the lecture did, in the cell below."),
+        cell("answer", "q", key(answer)),
+        *(cell("test", f"t{i}", test, 1) for i, test in enumerate(tests)),
+    ]
+    return Assignment.load(write(notebook, checkout))
+
+
 def write(notebook, checkout, name="tiny"):
     path = checkout / "solutions" / name / f"{name}.ipynb"
     path.parent.mkdir(parents=True, exist_ok=True)
@@ -116,7 +127,8 @@ class Submission:
         return self
 
     def add(self, after, *sources, kind="code"):
-        make = v4.new_code_cell if kind == "code" else v4.new_markdown_cell
+        makers = {"code": v4.new_code_cell, "raw": v4.new_raw_cell}
+        make = makers.get(kind, v4.new_markdown_cell)
         place = self.index(after) + 1
         self.cells[place:place] = map(make, sources)
         return self
