@@ -9,14 +9,24 @@ from sklearn.base import ClassNamePrefixFeaturesOutMixin, TransformerMixin
 
 from . import kernels
 from .estimator import KernelEstimator
-from .feature_space.geometry import check_spread, has_few_features
+from .feature_space.geometry import check_spread, explicit_features, has_few_features
 from .kernels import Kernel
 from .kernels.points import Points, is_dense
+from .kernels.tables import names_in, select
 from .mercer import check_psd
 from .numerics.feature_maps import cosines_and_sines, times_triangular
 from .numerics.primal import Primal
 from .numerics.solves import factorise, rounding_share
-from .validation import Array, Seed, as_generator, as_weights, require_memory, whole
+from .validation import (
+    Array,
+    Seed,
+    as_generator,
+    as_weights,
+    column_names,
+    is_table,
+    require_memory,
+    whole,
+)
 
 __all__ = ["Nystroem", "RandomFourierFeatures"]
 
@@ -32,7 +42,7 @@ class KernelApproximation(
     _n_features_out: int
 
     def __init__(
-        self, kernel: Any = None, n_components: int = 100, random_state: Seed = None
+        self, kernel: Any = None, n_components: int = 500, random_state: Seed = None
     ) -> None:
         self.kernel = kernel
         self.n_components = n_components
@@ -62,7 +72,7 @@ class Nystroem(KernelApproximation):
     ----------
     kernel : Kernel, optional
         By default the `default_kernel` of X. Those on strings and graphs will do too.
-    n_components : int
+    n_components : int, default 500
         The number of landmarks and of features. With fewer points than this, every
         point is a landmark, and there is one feature for each.
     random_state : int or Generator, optional
@@ -133,7 +143,7 @@ class Nystroem(KernelApproximation):
         """Return the features of n points, shape (n, m)."""
         X = self._points_to_transform(X)
         if self._axes is not None:
-            return self.kernel_.features(X) @ self._axes
+            return explicit_features(self.kernel_, X) @ self._axes
         return times_triangular(self.kernel_(X, self.landmarks_), self._L_inverse.T)
 
 
@@ -153,7 +163,7 @@ class RandomFourierFeatures(KernelApproximation):
         `RBF`, `Laplacian`, `Exponential`, `Matern`, `RationalQuadratic`, `Periodic` or
         `Constant`, or multiples, sums, products and powers of them. By default the
         `default_kernel` of X.
-    n_components : int
+    n_components : int, default 500
         The number of features: a cosine and a sine for each frequency. If it is odd,
         the last frequency has their sum, and k(x, x) is no longer exact.
     random_state : int or Generator, optional
@@ -163,7 +173,7 @@ class RandomFourierFeatures(KernelApproximation):
     frequencies_ : ndarray of shape (ceil(n_components / 2), d)
     origin_ : float or ndarray of shape (d,)
         Where x is measured from: 0, unless the training points lie so far from it that
-        rounding would lose the phase of a wave. Then it is the first of them.
+        rounding would lose the phase of a wave. Then it is one of them.
 
     Examples
     --------
@@ -181,23 +191,22 @@ class RandomFourierFeatures(KernelApproximation):
         """Draw the frequencies. The points and weights set only a default kernel."""
         X = self._training_points(X, sample_weight)
         m = whole(self.n_components, "n_components")
-        if X.ndim != 2:
+        if X.dtype == object:
             raise ValueError("only vectors have frequencies: use Nystroem")
-        d = X.shape[1]
-        require_memory(m * d, f"drawing {m:,} components", "Use fewer.")
+        x = X[[as_weights(sample_weight, len(X)).argmax()]]
+        require_memory(m * np.prod(x.shape), f"drawing {m:,} components", "Use fewer.")
         rng = as_generator(self.random_state)
-        self.frequencies_ = draw_frequencies(self.kernel_, (m + 1) // 2, d, rng)
+        self.frequencies_ = draw_frequencies(self.kernel_, x, (m + 1) // 2, rng)
         self._n_features_out = m
-        self._amplitude = np.sqrt(2 * variance(self.kernel_, d) / m)
+        self._amplitude = np.sqrt(2 * self.kernel_.diag(x)[0] / m)
         self._typical_frequency = np.quantile(np.abs(self.frequencies_), 0.25, axis=0)
-        first = as_weights(sample_weight, len(X)).argmax()
-        too_far = is_dense(X) and self._loses_phase(X[[first]], margin=10)
-        self.origin_ = X[first].copy() if too_far else 0.0
+        x = self._as_vectors(x)
+        self.origin_ = x[0] if is_dense(x) and self._loses_phase(10 * x) else 0.0
         return self
 
     def transform(self, X: Any) -> Array:
         """Return the cosines and then the sines, shape (n, n_components)."""
-        X, m = self._points_to_transform(X), self._n_features_out
+        X, m = self._as_vectors(self._points_to_transform(X)), self._n_features_out
         if np.any(self.origin_):
             X = X - self.origin_
         if self._loses_phase(X):
@@ -210,16 +219,25 @@ class RandomFourierFeatures(KernelApproximation):
             Phi[:, m // 2] = (Phi[:, m // 2] + Phi[:, m]) / np.sqrt(2)
         return Phi[:, :m]
 
-    def _loses_phase(self, X: Points, margin: float = 1) -> bool:
-        return bool(margin * (abs(X) @ self._typical_frequency).max() > MAX_PHASE)
+    def _as_vectors(self, X: Points) -> Points:
+        if not is_table(X):
+            return X
+        # The kernel has checked the columns that it reads. The others may hold text.
+        read = zip(column_names(X), self.frequencies_.any(axis=0), strict=True)
+        columns = [X[name] if is_read else np.zeros(len(X)) for name, is_read in read]
+        return np.column_stack(columns).astype(float)
+
+    def _loses_phase(self, X: Points) -> bool:
+        return bool((abs(X) @ self._typical_frequency).max() > MAX_PHASE)
 
 
-def draw_frequencies(k: Kernel, m: int, d: int, rng: np.random.Generator) -> Array:
-    """Return m independent draws from k's spectrum in d dimensions, shape (m, d).
+def draw_frequencies(k: Kernel, x: Points, m: int, rng: np.random.Generator) -> Array:
+    """Return m independent draws from k's spectrum, for points like `x`: shape (m, d).
 
     By Bochner's theorem, a continuous, valid kernel that depends only on x - z is
     k(x, x) times the mean of cos(omega . (x - z)), over some distribution of omega.
     """
+    d = len(column_names(x)) or x.shape[1]
     match None if k.is_altered else k:
         case kernels.RBF():
             return rng.normal(size=(m, d)) / k.scale
@@ -237,26 +255,25 @@ def draw_frequencies(k: Kernel, m: int, d: int, rng: np.random.Generator) -> Arr
         case kernels.Constant():
             return np.zeros((m, d))
         case kernels.Scaled() | kernels.Normalized():
-            return draw_frequencies(k.kernel, m, d, rng)
+            return draw_frequencies(k.kernel, x, m, rng)
         case kernels.Sum():  # a mixture, in proportion to the two variances
-            first, second = (draw_frequencies(p, m, d, rng) for p in (k.k1, k.k2))
-            from_first = rng.random((m, 1)) * variance(k, d) < variance(k.k1, d)
+            first, second = (draw_frequencies(p, x, m, rng) for p in (k.k1, k.k2))
+            from_first = rng.random((m, 1)) * k.diag(x) < k.k1.diag(x)
             return np.where(from_first, first, second)
         case kernels.Product():  # multiplying waves adds their frequencies
-            return draw_frequencies(k.k1, m, d, rng) + draw_frequencies(k.k2, m, d, rng)
+            return draw_frequencies(k.k1, x, m, rng) + draw_frequencies(k.k2, x, m, rng)
         case kernels.Raised():
-            draws = (draw_frequencies(k.kernel, m, d, rng) for _ in range(int(k.n)))
+            draws = (draw_frequencies(k.kernel, x, m, rng) for _ in range(int(k.n)))
             return sum(draws, np.zeros((m, d)))
         case kernels.OnColumns():
-            chosen = k.images(np.eye(d))
-            return draw_frequencies(k.kernel, m, chosen.shape[1], rng) @ chosen.T
+            chosen = [column_names(x).index(name) for name in names_in(k.columns)]
+            chosen = chosen or np.atleast_1d(np.arange(d)[k.columns]).tolist()
+            omega = np.zeros((d, m))  # 0 in the other columns
+            part = draw_frequencies(k.kernel, select(x, k.columns), m, rng)
+            np.add.at(omega, chosen, part.T)
+            return omega.T
     raise ValueError(
         f"no spectrum is known for {k!r}. Random Fourier features take RBF, Laplacian, "
         "Matern, RationalQuadratic and Periodic, with their multiples, sums and "
         "products. Nystroem takes any kernel"
     )
-
-
-def variance(k: Kernel, d: int) -> float:
-    """Return k(x, x), which for these kernels is the same at every x."""
-    return float(k.diagonal(np.zeros((1, d)))[0])

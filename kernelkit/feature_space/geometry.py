@@ -5,10 +5,13 @@ far from the origin. Neither depends on where that origin is. So we take out of 
 kernel what only says where it is, and refuse if too little is left all the same.
 """
 
+from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
+from scipy.sparse import issparse
 from sklearn.base import clone
 
 from .. import kernels
@@ -47,9 +50,7 @@ def feature_distances(kernel: Any, X: Any, Z: Any = None) -> Array:
     array([[0.   , 0.887, 1.414]])
     """
     kernel = as_kernel(kernel)
-    check_column_order(column_names(X), column_names(Z))
-    X = kernel.points(X)
-    Z = X if Z is None else kernel.points(Z, "Z")
+    X, Z = (kernel.points(X),) * 2 if Z is None else two_samples(X, Z, kernel.points)
     k = without_offsets(kernel, X)
     D = k(X, Z)
     xx, zz = (D.diagonal().copy(),) * 2 if Z is X else (k.diag(X), k.diag(Z))
@@ -65,6 +66,20 @@ def feature_distances(kernel: Any, X: Any, Z: Any = None) -> Array:
     if D.size > 1:
         require_resolution(kernel, concatenate([X, Z]), D.max(), size)
     return np.sqrt(np.maximum(D, 0, out=D), out=D)
+
+
+def two_samples(X: Any, Z: Any, check: Callable[..., Points]) -> tuple[Points, Points]:
+    """Return `X` and `Z` as `check` gives them, if they hold the same kind of point."""
+    A, B = check(X, "X"), check(Z, "Z")
+    # A kernel that reads columns by name has already picked them, in its own order.
+    of_X, of_Z = column_names(A) or column_names(X), column_names(B) or column_names(Z)
+    check_column_order(of_X, of_Z)
+    if A.shape[1:] != B.shape[1:]:
+        raise ValueError(
+            "X and Z must hold the same kind of point, with the same number of "
+            f"features, got shapes {A.shape} and {B.shape}"
+        )
+    return A, B
 
 
 def centre_gram(K: ArrayLike, K_train: ArrayLike | None = None) -> Array:
@@ -122,6 +137,11 @@ def has_few_features(k: Kernel, X: Points) -> bool:
     return is_dense(X) and k.n_features(X) <= X.shape[1] + FEW_FEATURES
 
 
+def explicit_features(k: Kernel, X: Any) -> Array:
+    """Return phi(X), also for sparse queries to a model fitted on dense points."""
+    return k.features(X.toarray() if issparse(X) else X)
+
+
 def without_offsets(k: Kernel, X: Points) -> Kernel:
     """Return a function with k's distances, which differs from k by f(x) + f(z).
 
@@ -129,7 +149,7 @@ def without_offsets(k: Kernel, X: Points) -> Kernel:
     for timestamps.
     """
     if has_few_features(k, X):
-        return HALF_SQUARE.warp(k.features, vectorized=True)
+        return HALF_SQUARE.warp(partial(explicit_features, k), vectorized=True)
     return _term_by_term(k)
 
 

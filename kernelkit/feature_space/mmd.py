@@ -19,7 +19,7 @@ from ..mercer import check_psd
 from ..numerics.blocks import row_blocks
 from ..numerics.symmetric import sums_over_pairs
 from ..validation import Array, Seed, as_generator, require_memory, whole
-from .geometry import check_spread, without_offsets
+from .geometry import check_spread, two_samples, without_offsets
 
 TIE = 1e-12  # statistics this close, relative to the kernel's values, are equal
 
@@ -152,15 +152,7 @@ def _statistics(K: Array, in_x: NDArray[np.bool_]) -> Array:
 
 
 def _pool(X: Any, Z: Any, check: Any, least: int) -> tuple[Points, int]:
-    names = [list(table.columns) for table in (X, Z) if hasattr(table, "columns")]
-    if len(names) == 2 and names[0] != names[1]:
-        raise ValueError(f"X has the columns {names[0]}, but Z has {names[1]}")
-    X, Z = check(X, "X"), check(Z, "Z")
-    if X.shape[1:] != Z.shape[1:]:
-        raise ValueError(
-            "X and Z must hold the same kind of point, with the same number of "
-            f"features, got shapes {X.shape} and {Z.shape}"
-        )
+    X, Z = two_samples(X, Z, check)
     if min(len(X), len(Z)) < least:
         raise ValueError(f"X and Z need {least} points each, got {len(X)} and {len(Z)}")
     total = len(X) + len(Z)

@@ -1,5 +1,6 @@
 """Kernel PCA: the directions of greatest variance in feature space."""
 
+from functools import partial
 from typing import Any, Self
 
 import numpy as np
@@ -11,7 +12,13 @@ from ..numerics.lanczos import largest_eigenpairs, working_memory
 from ..numerics.primal import Primal
 from ..numerics.solves import EPS
 from ..validation import Array, as_weights, require_memory, whole
-from .geometry import centre_in_place, check_spread, has_few_features, without_offsets
+from .geometry import (
+    centre_in_place,
+    check_spread,
+    explicit_features,
+    has_few_features,
+    without_offsets,
+)
 
 
 class KernelPCA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, KernelEstimator):
@@ -70,7 +77,8 @@ class KernelPCA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, KernelEstimat
 
         self._primal = None
         if has_few_features(self.kernel_, X):  # the same mu and q, without forming K
-            self._primal = Primal(self.kernel_.features, self._X, weights, centre=True)
+            phi = partial(explicit_features, self.kernel_)
+            self._primal = Primal(phi, self._X, weights, centre=True)
             mu, Q = self._primal.mu[:count], self._primal.Q[:, :count]
             trace = self._primal.mu.sum()
         else:

@@ -27,18 +27,20 @@ class SVR(RegressorMixin, SupportVectorMachine):
     ----------
     kernel : Kernel or callable, optional
         By default the `default_kernel` of X, an RBF with one width a feature.
-    C : float, default 1
-        The price of each unit of error outside the tube.
-    epsilon : float, default 0.1
-        The tube's half-width, in the units of y.
+    C : float, optional
+        The price of each unit of error outside the tube. By default 5 times the spread
+        of y, which is its median distance from its median, ties left out.
+    epsilon : float, optional
+        The tube's half-width, in the units of y. By default a tenth of the spread.
     tol : float, default 1e-3
-        By how much the KKT conditions may fail, as a share of y's typical distance
-        from its median. So the fit does not depend on the units of y.
+        By how much the KKT conditions may fail, as a share of the spread.
     fit_intercept, max_iter, cache_size, record, progress
         As for `SVC`.
 
     Attributes
     ----------
+    C_, epsilon_ : float
+        The values that `fit` used.
     support_ : array of shape (n_support,)
         The rows of X that lie on or outside the tube.
     dual_coef_ : array of shape (1, n_support)
@@ -60,8 +62,8 @@ class SVR(RegressorMixin, SupportVectorMachine):
     def __init__(
         self,
         kernel: Any = None,
-        C: float = 1.0,
-        epsilon: float = 0.1,
+        C: float | None = None,
+        epsilon: float | None = None,
         tol: float = 1e-3,
         fit_intercept: bool = True,
         *,
@@ -87,11 +89,16 @@ class SVR(RegressorMixin, SupportVectorMachine):
         rows = np.flatnonzero(weights)
         y = (y if y.ndim == 1 else column_or_1d(y, warn=True))[rows]
         median, spread = _median_and_spread(y, weights[rows])
-        epsilon = non_negative(self.epsilon, "epsilon")
-        C = weighted_costs(positive(self.C, "C"), weights[rows])
-
         # b can absorb any constant, so take the median out before it costs digits.
+        # With no b, the coefficients must be large enough to supply it themselves.
         origin = median if self.fit_intercept else 0.0
+        self.C_, self.epsilon_ = 5 * (spread + abs(median - origin)), spread / 10
+        if self.C is not None:
+            self.C_ = positive(self.C, "C")
+        if self.epsilon is not None:
+            self.epsilon_ = non_negative(self.epsilon, "epsilon")
+
+        C, epsilon = weighted_costs(self.C_, weights[rows]), self.epsilon_
         dual = Dual(y - origin, -C, C, epsilon, has_offset=bool(self.fit_intercept))
         [solution] = self._solve(X, [(rows, dual)], spread, origin)
         self.support_vectors_, self.dual_coef_ = X[self.support_], solution.beta[None]

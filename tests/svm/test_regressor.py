@@ -62,13 +62,13 @@ def test_one_wild_target_does_not_loosen_the_fit():
 @pytest.mark.parametrize("k", [kk.RBF(), kk.Linear()])
 @pytest.mark.parametrize("y", [[4.0], [4.0, 4.0, 4.0], [3.95, 4.05, 4.0]])
 def test_a_tube_that_holds_every_point_needs_no_support_vector(k, y):
-    model = kk.SVR(k).fit(np.arange(len(y)), y)
+    model = kk.SVR(k, epsilon=0.1).fit(np.arange(len(y)), y)
     assert len(model.support_) == 0
     assert model.predict([7]) == pytest.approx([4])
 
 
 def test_works_as_scikit_learn_does():
-    assert_follows_sklearn(kk.SVR(kk.RBF(3), tol=1e-10))
+    assert_follows_sklearn(kk.SVR(tol=1e-10))
 
 
 def test_bad_input_is_named():
