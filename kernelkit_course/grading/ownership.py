@@ -61,7 +61,12 @@ def works(folder: Folder) -> list[Work]:
     """Each hand-in is in one piece of work, and so is each person on the rosters."""
     matcher = Matcher(folder.rosters(), folder.settings.homework)
     decisions, records = read_decisions(folder), folder.record()
-    claimed = {key(d.student): d for d in decisions if d.kind == "belongs to"}
+    # In grades.csv, a number that is someone else's id too has "-2" after it.
+    claimed = {
+        name if (name := key(d.student)) in records else name.removesuffix("-2"): d
+        for d in decisions
+        if d.kind == "belongs to"
+    }
     found = [
         _work(handins, matcher, claimed.pop(student, None))
         for student, handins in records.items()

@@ -143,3 +143,50 @@ class Classroom:
             if comment:
                 book.find_comment(name, "hw1", "hw1", student).manual_comment = comment
             book.db.commit()
+
+    def run(self, download, roster=None, *options, day=None, fails=False):
+        """Grade these files as a zip that was downloaded on that day of January."""
+        times = dict.fromkeys(download, (2027, 1, day or 10, 12, 0, 0))
+        name = f"day{day}/submissions.zip"
+        put(self.root, {name: zipped(download, times), "roster.csv": roster or ""})
+        options += ("--roster", self.root / "roster.csv") * bool(roster)
+        return self.grade_download(name, *options, fails=fails)
+
+    def decide(self, *lines, fails=False):
+        text = "\n".join(["student,decision,value,reason", *lines])
+        put(self.out, {"decisions.csv": text})
+        return self.export(fails=fails)
+
+    def scores(self):
+        """Each student's score, with the status if that is not `graded`."""
+        return {
+            student: f"{row['score']} {row['status']}".removesuffix(" graded").strip()
+            for student, row in self.rows().items()
+        }
+
+
+# With the written answer blank, nothing awaits marking: these score 6, 5 and 3.
+GOOD = work(why=None)
+FAIR = work(why=None, square=WRONG_SQUARE)
+POOR = work(why=None, double=WRONG_DOUBLE)
+POLICY = ("--due", "2027-01-15 23:59", "--late-penalty", 10)  # a point a day
+
+
+def moodle(name, number, file="hw1.ipynb"):
+    return f"{name}_{number}_assignsubmission_file/{file}"
+
+
+def worksheet(*rows):
+    """Moodle's, from rows of (participant, name, status, group, handed in)."""
+    out = io.StringIO()
+    header = "Identifier,Full name,Email address,Status,Group,Grade,Maximum Grade,"
+    header += "Last modified (submission),Last modified (grade),Feedback comments"
+    csv.writer(out).writerows(
+        [header.split(",")]
+        + [
+            [f"Participant {n}", name, f"p{n}@example.org", status, group]
+            + ["", "10.00", time, "-", ""]
+            for n, name, status, group, time in rows
+        ]
+    )
+    return out.getvalue()

@@ -289,3 +289,16 @@ def test_an_unclear_date_is_refused(written):
 def test_days_late(due, handed_in, grace, days):
     policy = Policy(parse_time(due, "--due").isoformat(), 10, grace)
     assert policy.days_late(handed_in, policy.due, UTC) == days
+
+
+@pytest.mark.parametrize(
+    "rows", [PLAIN, CANVAS, MOODLE, GERMAN, [r[:1] for r in PLAIN]]
+)
+@pytest.mark.parametrize(
+    "stray",
+    [["```"], ["---", "---"], ["Exported on 4 January"], ["Total", "3"], ["# x"]],
+)
+def test_a_stray_line_is_no_student(save, rows, stray):
+    stray = stray[: len(rows[0])]
+    roster = read_roster(save([["```csv"], *rows[:-1], stray, rows[-1], stray])).roster
+    assert [person.id for person in roster.people] == ["11", "12", "13"]

@@ -1,0 +1,211 @@
+"""Downloads and rosters come in all term. Grades follow from the set of them."""
+
+import os
+import tempfile
+import time
+from pathlib import Path
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from tests.course.grading.classroom import (
+    FAIR,
+    GOOD,
+    POLICY,
+    POOR,
+    Classroom,
+    moodle,
+    put,
+    worksheet,
+)
+
+pytestmark = pytest.mark.usefixtures("one_grader")
+
+NAMING = {  # of student s's upload on that day
+    "plain": lambda s, day: f"{s}.ipynb",
+    "canvas": lambda s, day: f"s{s}_{s}_{day}{s}_hw1-{day}.ipynb",
+    "moodle": lambda s, day: moodle(f"s{s}", s),
+    "blackboard": lambda s, day: f"H_{s}_attempt_2027-01-{day}-09-00-00_hw1.ipynb",
+    "brightspace": lambda s, day: f"{s}-50 - s{s} - Jan {day}, 2027 900 AM/hw1.ipynb",
+    "nbgrader": lambda s, day: f"{s}+hw1+2027-01-{day} 09:00:00.000000 UTC/hw1.ipynb",
+}
+
+
+@pytest.mark.parametrize("system", NAMING)
+def test_fridays_download_does_not_undo_mondays(room, system):
+    name = NAMING[system]
+    friday = {name(1, 15): POOR, name(2, 15): GOOD, name(3, 15): GOOD}
+    monday = {name(1, 18): GOOD, name(2, 18): FAIR, name(4, 18): FAIR}
+    room.run(friday, day=15)
+    said = room.run(monday, day=18)
+    assert "new work, 3/10 (graded) -> 6/10 (graded)" in said
+    assert "new work, 6/10 (graded) -> 5/10 (graded)" in said
+    assert "new, 5/10 (graded)" in said
+    assert "Nobody is new or changed" in room.run(friday, day=15)
+    assert room.scores() == {"1": "6", "2": "5", "3": "6", "4": "5"}
+
+
+def test_older_work_that_arrives_later_is_named(room):
+    room.run({"a.ipynb": GOOD}, day=18)
+    assert "is kept, but other work counts" in room.run({"a.ipynb": POOR}, day=15)
+    assert room.scores() == {"a": "6"}
+
+
+@pytest.mark.parametrize("order", [["x", "y"], ["y", "x", "y"]])
+def test_where_nothing_tells_the_newer_a_person_is_asked(room, order):
+    put(room.root, {"x/a.ipynb": GOOD, "y/a.ipynb": POOR})
+    for download in order:
+        room.grade_download(download)
+    assert room.scores() == {"a": "6 review"}
+
+
+def test_an_old_download_with_fresh_file_times_is_not_taken_for_new(room):
+    for day, notebook in [(15, POOR), (18, GOOD), (20, POOR)]:
+        room.run({"a.ipynb": notebook}, day=day)
+    assert room.scores() == {"a": "6 review"}
+
+
+@pytest.mark.parametrize("newest", [GOOD[:99], b"%PDF", b'{"cells": []}'])
+def test_a_resubmission_that_cannot_be_graded_is_for_review(room, newest):
+    room.run({"a_1_5_hw1.ipynb": FAIR}, day=15)
+    room.run({"a_1_6_hw1.ipynb": newest}, day=18)
+    assert room.scores() == {"1": "5 review"}
+
+
+def test_work_in_the_lms_after_a_file_put_in_by_hand_is_for_review(room):
+    room.run({"a_1_5_hw1.ipynb": POOR}, day=15)
+    room.run({"1.ipynb": FAIR}, day=16)
+    assert room.scores() == {"1": "5"}
+    room.run({"a_1_6_hw1.ipynb": GOOD}, day=18)
+    assert room.scores() == {"1": "6 review"}
+
+
+def test_the_download_of_another_homework_stays_out_of_the_record(room):
+    room.run({f"{s}.ipynb": GOOD for s in "abc"}, day=15)
+    other = b'{"cells": [{"cell_type": "code", "source": "essay = 1"}]}'
+    said = room.run({f"{s}.ipynb": other for s in "abc"}, day=18, fails=True)
+    assert "another homework" in said
+    assert room.scores() == dict.fromkeys("abc", "6")
+
+
+@st.composite
+def terms(draw):
+    """Downloads and rosters, with resubmissions, damage, gaps and contradictions."""
+    system = draw(st.sampled_from(sorted(NAMING)))
+    notebooks = st.sampled_from([GOOD, FAIR, POOR, GOOD[:99]])
+    students = st.sampled_from([1, 2, 3])
+    dates = st.sampled_from(["", "2027-01-14 09:00", "2027-01-17 09:00", "2027-01-19"])
+    downloads, rosters = [], []
+    for day in (14, 17, 19):
+        name = NAMING[draw(st.sampled_from([system, system, "plain"]))]
+        sent = draw(st.dictionaries(students, notebooks, min_size=1))
+        downloads.append((day, {name(s, day): data for s, data in sent.items()}))
+        rows = draw(st.dictionaries(students, st.tuples(dates, dates)))
+        lines = [f"{s},s{s},{time},{due}" for s, (time, due) in rows.items()]
+        rosters.append("\n".join(["id,name,submitted,due", "9,,2027-01-01,", *lines]))
+    return downloads, rosters
+
+
+@settings(max_examples=15, deadline=None, derandomize=True)
+@given(terms(), st.permutations(range(3)), st.permutations(range(3)), st.data())
+def test_any_order_and_repetition_gives_the_same_grades(term, first, second, data):
+    downloads, rosters = term
+    shuffled = list(zip(first, second, strict=True))
+    again = data.draw(st.tuples(st.integers(0, 2), st.integers(0, 2)))
+    shuffled.insert(data.draw(st.integers(0, 3)), again)
+    tables = []
+    for order in ([(0, 0), (1, 1), (2, 2)], shuffled):
+        with tempfile.TemporaryDirectory() as folder:
+            room = Classroom(Path(folder))
+            for download, roster in order:
+                day, files = downloads[download]
+                room.run(files, rosters[roster], *POLICY, day=day)
+            tables.append(room.rows())
+    assert tables[0] == tables[1]
+
+
+@pytest.mark.parametrize("title", ["due", "Deadline", "Extended until", "New due date"])
+def test_an_extension_outlasts_the_next_roster(room, title):
+    files = {"a.ipynb": GOOD, "b.ipynb": GOOD}
+    first = f"id,submitted,{title}\na,2027-01-19 09:00,2027-01-20\nb,2027-01-19 09:00,"
+    room.run(files, first, *POLICY)
+    room.run(files, "id,submitted\na,2027-01-19 09:00\nb,2027-01-19 09:00")
+    assert room.scores() == {"a": "6", "b": "2"}
+
+
+def test_a_column_of_dates_that_is_not_used_is_named(room):
+    said = room.run({"a.ipynb": GOOD}, "id,Frist\na,2027-01-20")
+    assert "the dates under 'Frist' are not used" in said
+
+
+@pytest.mark.parametrize(
+    ("second", "cause", "decision"),
+    [
+        ("2027-01-19 09:00,2027-01-17", "extensions to", "extension,2027-01-17"),
+        ("2027-01-22 09:00,2027-01-20", "handed in at", "submitted,2027-01-22 09:00"),
+    ],
+)
+def test_rosters_that_disagree_are_settled_by_a_decision(room, second, cause, decision):
+    for row in ("2027-01-19 09:00,2027-01-20", second):
+        room.run({"a.ipynb": GOOD}, f"id,submitted,due\na,{row}", *POLICY)
+    assert room.scores() == {"a": "6 review"}
+    assert cause in room.rows()["a"]["notes"]
+    room.decide(f"a,{decision},a typing error")
+    assert room.scores() == {"a": "4"}
+
+
+def test_a_roster_of_extensions_joins_the_lms_roster(room):
+    sheet = worksheet((7, "Ann Example", "Submitted", "", "19 January 2027, 9:00 AM"))
+    files = {moodle("Ann Example", 7): GOOD}
+    room.run(files, "email,extension\np7@example.org,2027-01-18")
+    room.run(files, sheet, *POLICY)
+    assert room.scores() == {"7": "5"}
+    assert room.rows()["7"]["email"] == "p7@example.org"
+
+
+def test_what_moodles_status_says(room):
+    late = "Tuesday, 19 January 2027, 9:00 AM"
+    statuses = [
+        "Submitted for grading - 3 days 9 hours late",
+        "Submitted for grading - Extension granted until: Wednesday, 20 January 2027, "
+        "11:59 PM",
+        "Draft (not submitted)",
+        "Abgegeben - Erweiterung möglich bis: Mittwoch, 20. Januar 2027, 23:59",
+    ]
+    rows = [(n, f"P{n}", status, "", late) for n, status in enumerate(statuses, 1)]
+    files = {moodle(f"P{n}", n): GOOD for n in range(1, 5)}
+    room.run(files, worksheet(*rows), *POLICY)
+    assert room.scores() == {"1": "2", "2": "6", "3": "2 review", "4": "2 review"}
+    assert "draft" in room.rows()["3"]["notes"]
+    assert "cannot read the extension" in room.rows()["4"]["notes"]
+    room.run(files, worksheet((3, "P3", "Submitted for grading", "", late)))
+    assert room.scores()["3"] == "2"
+
+
+@pytest.fixture(params=["UTC", "America/Los_Angeles", "Asia/Tokyo"])
+def any_machine(request):
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setitem(os.environ, "TZ", request.param)
+        time.tzset()
+        yield
+    time.tzset()
+
+
+@pytest.mark.usefixtures("any_machine")
+@pytest.mark.parametrize(
+    ("handed_in", "options", "score"),
+    [
+        ("2027-01-15 22:00-05:00", [], "6"),
+        ("2027-01-16 00:30-05:00", [], "5"),
+        ("2027-01-16 03:00 UTC", [], "6 review"),
+        ("2027-01-14 03:00 UTC", [], "6"),
+        ("2027-01-16 03:00 UTC", ["--timezone", "america/new york"], "6"),
+        ("2027-01-15 23:30 UTC", ["--timezone", "Europe/Berlin"], "5"),
+        ("2027-01-16 03:00 UTC", ["--due", "2027-01-15 23:59-05:00"], "6"),
+        ("2027-01-16 00:30", ["--due", "2027-01-15 23:59+09:00"], "5"),
+    ],
+)
+def test_the_machines_zone_decides_nothing(room, handed_in, options, score):
+    room.run({"a.ipynb": GOOD}, f"id,submitted\na,{handed_in}", *POLICY, *options)
+    assert room.scores() == {"a": score}
