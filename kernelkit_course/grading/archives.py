@@ -47,6 +47,7 @@ class File:
     size: int
     modified: datetime | None
     load: Callable[[], bytes]
+    owner: Callable[[], str] = str  # its account's name, if it is on a disk
 
     @property
     def name(self) -> str:
@@ -169,9 +170,8 @@ def _in_folder(root: Path) -> list[File]:
                 parts = tuple(map(_label, path.relative_to(root).parts))
                 status = path.lstat()
                 modified = datetime.fromtimestamp(status.st_mtime, UTC)
-                files.append(
-                    File(parts, status.st_size, modified, partial(_load, path))
-                )
+                load, owner = partial(_load, path), partial(_owner, path)
+                files.append(File(parts, status.st_size, modified, load, owner))
         _check_count(len(files), root)
     return sorted(files, key=lambda file: file.parts)
 
@@ -181,6 +181,13 @@ def _load(path: Path) -> bytes:
     if path.is_symlink() or not path.is_file():
         raise ValueError("it is a link, not a file")
     return path.read_bytes()
+
+
+def _owner(path: Path) -> str:
+    try:
+        return path.owner()
+    except (KeyError, OSError, NotImplementedError):  # no such account; Windows
+        return ""
 
 
 def _saved_at(member: zipfile.ZipInfo) -> datetime | None:

@@ -57,6 +57,7 @@ class Upload:
     late: bool | None = None
     time: datetime | None = None
     number: int = 0  # Canvas numbers its uploads in order
+    doubt: str = ""
 
 
 @dataclass
@@ -76,7 +77,7 @@ def read_download(path: Path, homework: str) -> Download:
         uploads = _attribute(_unwrap(files, homework))
     else:
         uploads = [
-            Upload(f, s.student, "nbgrader", time=s.time)
+            Upload(f, s.student, "nbgrader", time=s.time, doubt=s.doubt)
             for s in on_hub
             for f in s.files
         ]

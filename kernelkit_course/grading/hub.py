@@ -22,26 +22,28 @@ class Submission(NamedTuple):
     student: str
     time: datetime | None
     files: list[File]
+    doubt: str = ""
 
 
 def submissions(files: list[File], homework: str, root: str) -> list[Submission] | None:
     """None if the files, which are in a folder called `root`, are not nbgrader's."""
-    for find in (_in_exchange, _in_submitted):
-        if (found := find(files, homework, root)) is not None:
-            return found
+    if (found := _in_exchange(files, homework)) is not None:
+        return found
+    if (found := _in_submitted(files, homework, root)) is not None:
+        return found
     if len({file.parts[0] for file in files}) == 1 and files[0].parts[1:]:
         return submissions([f.below(1) for f in files], homework, files[0].parts[0])
     return None
 
 
-def _in_exchange(files: list[File], homework: str, _: str) -> list[Submission] | None:
+def _in_exchange(files: list[File], homework: str) -> list[Submission] | None:
     folders: dict[tuple[str, ...], list[File]] = defaultdict(list)
     for file in files:
         # Below inbound/ itself, the course's folder, or the exchange's root.
         depth = file.parts.index("inbound") + 1 if "inbound" in file.parts[:2] else 0
         if file.parts[depth:] and INBOUND.fullmatch(file.parts[depth]):
             folders[file.parts[: depth + 1]].append(file.below(depth + 1))
-    if not folders or _has_other_students(files, "inbound", INBOUND):
+    if not folders or _has_other_students(files):
         return None
     found, courses = [], set()
     for (*course, name), inside in folders.items():
@@ -54,17 +56,30 @@ def _in_exchange(files: list[File], homework: str, _: str) -> list[Submission] |
             f"Several courses have a {homework}. Give one of these folders: "
             f"{', '.join(sorted(courses))}."
         )
-    return found
+    return _with_owners_checked(found)
 
 
-def _has_other_students(files: list[File], folder: str, pattern: re.Pattern) -> bool:
+def _with_owners_checked(found: list[Submission]) -> list[Submission]:
+    """Any account can write to the exchange, under any id."""
+    owners = [submission.files[0].owner() for submission in found]
+    pairs = list(zip(found, owners, strict=True))
+    if sum(s.student == owner for s, owner in pairs) <= len(found) / 2:
+        return found  # a copy, or a hub whose ids are not its accounts
+    return [
+        s
+        if owner == s.student
+        else s._replace(doubt=f"handed in by the account '{owner}'")
+        for s, owner in pairs
+    ]
+
+
+def _has_other_students(files: list[File]) -> bool:
     """One student's files must not pass for the whole download's layout."""
     theirs = {
         file.parts[0]
         for file in files
-        if folder in file.parts[:2]
-        or "outbound" in file.parts[:2]
-        or pattern.fullmatch(file.parts[0])
+        if {"inbound", "outbound"} & {*file.parts[:2]}
+        or INBOUND.fullmatch(file.parts[0])
     }
     others = (f for f in files if f.parts[0] not in theirs | {"feedback"})
     return any(".ipynb" in f.name or f.is_zip for f in others)

@@ -55,8 +55,8 @@ class Matcher:
         if not handin.is_from_lms and self.owner(handin):
             return ""  # teams may be numbered, as students are
         name = handin.name or self._without_homework(handin.student)
-        found = {team for team in self.teams if _squashed(team) == _squashed(name)}
-        return found.pop() if len(found) == 1 else ""
+        found = self.team_spellings.get(_squashed(name), set())
+        return min(found) if len(found) == 1 else ""
 
     def same_person(self, person: Person) -> Person | None:
         """The one here whom another roster lists as `person`."""
@@ -100,6 +100,7 @@ class Matcher:
         self.by_alias: dict[str, list[Person]] = defaultdict(list)
         self.by_name: dict[str, list[Person]] = defaultdict(list)
         self.teams: dict[str, list[Person]] = defaultdict(list)
+        self.team_spellings: dict[str, set[str]] = defaultdict(set)
         for person in people:
             self.by_id[same_id(person.id)].append(person)
             for alias in set(map(same_id, person.aliases)):
@@ -108,6 +109,7 @@ class Matcher:
                 self.by_name[spelling].append(person)
             for team in person.teams:
                 self.teams[team].append(person)
+                self.team_spellings[_squashed(team)].add(team)
 
 
 def could_be(person: Person, name: str) -> bool:

@@ -103,9 +103,8 @@ def read_roster(path: Path) -> RosterFile:
         for column in dated
         if column is not None
     )
-    has_spaced_ids = (
-        sum(" " in row[0].strip() for row in table.rows) > len(table.rows) / 2
-    )
+    spaced = sum(" " in row[0].strip() for row in table.rows)
+    has_spaced_ids = file.roster.kind == "plain" and spaced > len(table.rows) / 2
     for row, cells in enumerate(table.rows):
         if _is_stray(cells, table, has_spaced_ids):
             file.strays.append(row)
@@ -135,12 +134,17 @@ def same_id(text: str) -> str:
 
 def moodle_maximum_column(header: list[str], rows: list[list[str]]) -> int | None:
     """In any language, "Maximum grade" is the last column of one number repeated."""
-    rows = [row for row in rows if any(row[1:])]
+    rows = [row for row in rows if _is_full(row)]
     for column in reversed(range(2, len(header))):
         values = {number(row[column]) if column < len(row) else None for row in rows}
         if len(values) == 1 and None not in values:
             return column
     return None
+
+
+def _is_full(row: list[str]) -> bool:
+    """Unlike a remark or a total among the rows of a worksheet."""
+    return sum(map(bool, row)) > 2
 
 
 def _is_header(row: list[str], rows: list[list[str]]) -> bool:
@@ -162,7 +166,7 @@ def _is_moodle(header: list[str], rows: list[list[str]]) -> bool:
         return False
     if {"identifier", "grade"} <= set(map(heading, header)):
         return True
-    starts = [PARTICIPANT.fullmatch(row[0]) for row in rows if any(row[1:])]
+    starts = [PARTICIPANT.fullmatch(row[0]) for row in rows if _is_full(row)]
     if PARTICIPANT.fullmatch(header[0]) or not all(starts):
         return False
     return moodle_maximum_column(header, rows) is not None

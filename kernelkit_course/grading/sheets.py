@@ -200,7 +200,7 @@ def _moodle(table: Table, homework: str, wanted: str | None) -> tuple[int, str]:
     place = table.column(heading(wanted or "grade"))
     if wanted and place is None:
         raise CourseError(f"{table.path} has no column '{wanted}'.")
-    return place or maximum - 1, table.rows[0][maximum]
+    return place or maximum - 1, max(row[maximum] for row in table.rows)
 
 
 def _scale(out_of: str, max_score: float, column: str, rescale: bool) -> float:

@@ -122,7 +122,8 @@ def _inspect(
     handin.resemblance = resemblance
     handin.answered = max(len(blanks) - sum(s in blanks for s in sources), bool(added))
     imports = re.findall(r"(?m)^[ \t]*(?:import|from|%run) +(\w+)", "\n".join(sources))
-    handin.review = [
+    handin.review = [upload.doubt] if upload.doubt else []
+    handin.review += [
         f"the notebook imports {script.path}, but only the notebook is run"
         for script in scripts
         if script.name.removesuffix(".py") in imports

@@ -184,8 +184,18 @@ def worksheet(*rows):
     csv.writer(out).writerows(
         [header.split(",")]
         + [
-            [f"Participant {n}", name, f"p{n}@example.org", status, group]
-            + ["", "10.00", time, "-", ""]
+            [
+                f"Participant {n}",
+                name,
+                f"p{n}@example.org",
+                status,
+                group,
+                "",
+                "10.00",
+                time,
+                "-",
+                "",
+            ]
             for n, name, status, group, time in rows
         ]
     )

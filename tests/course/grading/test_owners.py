@@ -196,6 +196,16 @@ def test_nbgraders_exchange(room, given):
     assert room.scores() == {"a": "6", "b": "5", "c": "6"}
 
 
+def test_work_put_in_the_exchange_under_anothers_id_is_for_review(room):
+    me = room.root.owner()
+    senders = enumerate([me, me, "someone"], 1)
+    files = {
+        f"{who}+hw1+2027-01-0{day} 09:00:00 UTC/hw1.ipynb": GOOD for day, who in senders
+    }
+    room.grade(files)
+    assert room.scores() == {me: "6", "someone": "6 review"}
+
+
 @pytest.mark.parametrize(
     "name", ["b/inbound/a+hw1+2027-01-20 04:30:00 UTC/hw1.ipynb", "b/hw1/hw1.ipynb"]
 )

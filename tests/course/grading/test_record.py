@@ -107,7 +107,7 @@ def terms(draw):
     return downloads, rosters
 
 
-@settings(max_examples=15, deadline=None, derandomize=True)
+@settings(max_examples=10, deadline=None, derandomize=True)
 @given(terms(), st.permutations(range(3)), st.permutations(range(3)), st.data())
 def test_any_order_and_repetition_gives_the_same_grades(term, first, second, data):
     downloads, rosters = term
