@@ -68,19 +68,19 @@ class Kernel(PairFunction):
     __array_ufunc__: ClassVar[None] = None  # so that np.float64(2) * k reaches __rmul__
 
     def __add__(self, other: Any) -> "Kernel":
-        if isinstance(other, Real):
+        if _is_number(other):
             other = Constant(other)
         return Sum.of(self, other)
 
     def __radd__(self, other: Any) -> "Kernel":
-        if not isinstance(other, Real):
+        if not _is_number(other):
             return Sum(other, self)
         if other == 0:  # sum(kernels) starts from 0
             return self.__sklearn_clone__()
         return Sum.of(Constant(other), self)
 
     def __mul__(self, other: Any) -> "Kernel":
-        if isinstance(other, Real):
+        if _is_number(other):
             return Scaled(self, other)
         return Product.of(self, other)
 
@@ -457,6 +457,10 @@ class Weighted(Reweighted):
         super().check()
         check_function(self.f, "f")
 
+    @property
+    def _choices(self) -> list[Any]:
+        return [*getattr(self.kernel, "_choices", []), None]  # f is given whole points
+
     def weights(self, X: Points) -> Array:
         values = as_finite(apply(self.f, X, self.vectorized), "f(X)")
         if values.size != len(X):
@@ -530,7 +534,6 @@ class Warped(Mapped):
 
     domain = "anything"
     by_tiles = threaded = False
-    _choices = (None,)  # phi is given whole points
     reason = (
         "k(phi(x), phi(z)) is a kernel for any phi, as its Gram matrices are Gram "
         "matrices of k"
@@ -539,6 +542,10 @@ class Warped(Mapped):
     def check(self) -> None:
         super().check()
         check_function(self.phi, "phi")
+
+    @property
+    def _choices(self) -> list[Any]:
+        return [None]  # phi is given whole points
 
     def points(self, X: Any, name: str = "X") -> Points:
         return as_any_points(X, name)
@@ -608,6 +615,10 @@ def keeps_valid(value: float, name: str) -> None:
 def operand(k: Kernel, precedence: int) -> str:
     """Return the repr of `k`, in brackets if it binds less than `precedence`."""
     return f"({k!r})" if getattr(k, "precedence", ATOM) < precedence else repr(k)
+
+
+def _is_number(value: Any) -> bool:
+    return isinstance(value, Real)
 
 
 def _for(k: Kernel, X: Points) -> Points:

@@ -19,6 +19,7 @@ from ..validation import (
     column_names,
     whole,
 )
+from .expansions import require_features
 from .points import Points, Rows, as_any_points, as_sparse_points
 from .proof import Proof
 from .record import Record
@@ -126,22 +127,23 @@ class PairFunction(Record, ABC):
         """
         if degree is not None:
             degree = whole(degree, "degree", minimum=0)
-        if issparse(X):
-            raise ValueError("explicit features are dense: pass X.toarray()")
+        if issparse(X):  # the features are dense, and so at least as large
+            require_features(X.shape[0], X.shape[-1])
+            X = X.toarray()
         return finite(self, self.feature_map(self.points(X), degree))
 
     def n_features(self, X: Any) -> float:
         """Return the width of `features`, if one map serves all points like `X`.
 
         If not, return infinity: the map is a series, is unknown or, as on strings, has
-        columns only for what occurs in the points at hand. Only a finite map may stand
-        in for the kernel in a model that will meet new points.
+        columns only for what occurs in the points at hand; or `X` is sparse. Only a
+        finite map may stand in for the kernel in a model that will meet new points.
 
         >>> from kernelkit import Polynomial, Spectrum
         >>> Polynomial(2).n_features([[1, 2]]), Spectrum(2).n_features(["GATTACA"])
         (6, inf)
         """
-        if any(part.domain not in ("vectors", "anything") for part in self.walk()):
+        if issparse(X) or {k.domain for k in self.walk()} - {"vectors", "anything"}:
             return math.inf
         X = self.points(X)
         try:

@@ -21,7 +21,7 @@ def inner_products_with(Z: Any) -> Callable[[Any], Array]:
         return lambda X: X @ Z.T if sparse.issparse(X) else np.dot(X, Z.T)
     n, d = Z.shape
     is_common = np.bincount(Z.indices, minlength=d) > max(COMMON_SHARE * n, FEW_ROWS)
-    n_common = np.count_nonzero(is_common)
+    n_common = int(is_common.sum())
     choose = sparse.csr_array(
         (np.ones(n_common), (np.flatnonzero(is_common), np.arange(n_common))),
         shape=(d, n_common),

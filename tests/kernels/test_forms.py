@@ -55,8 +55,9 @@ def test_what_cannot_take_sparse_points_says_so():
     S = sparse.csr_array(X)
     with pytest.raises(TypeError, match=r"Brownian\(\) takes only dense points"):
         (kk.RBF() + Brownian())(S)
-    with pytest.raises(ValueError, match="toarray"):
-        kk.Linear().features(S)
+    assert kk.Linear().n_features(S) == np.inf
+    with pytest.raises(MemoryError, match="kernel trick"):
+        kk.Linear().features(sparse.csr_array((10**6, 10**7)))
     with pytest.raises(ValueError, match="NaN"):
         kk.RBF()(sparse.csr_array([[np.nan, 0]]))
 
@@ -85,6 +86,11 @@ BY_NAME = kk.RBF().on(["mass", "length"]) * kk.Delta().on(["island"])
         (kk.RBF().on([0, 2]) * kk.Delta().on(1), TABLE, BELL * SAME),
         (kk.RBF().on([0, 2]) * kk.Delta().on("island"), TABLE, BELL * SAME),
         (kk.RBF().on([0, 2]) * kk.Delta().on(1), TABLE.to_numpy(), BELL * SAME),
+        (
+            kk.Delta().on("island").weighted(lambda bird: bird["mass"]),
+            TABLE,
+            SAME * np.outer(TABLE.mass, TABLE.mass),
+        ),
         (kk.Spectrum(2).on("gene"), TABLE, kk.Spectrum(2)(TABLE["gene"])),
         (kk.Delta().on(["island", "length"]), TABLE, np.eye(4)),
         (kk.RBF() + kk.Linear().on("mass"), NUMBERS, BELL + kk.Linear()(TABLE.mass)),
