@@ -69,6 +69,7 @@ parts:
       - file: instructors/classroom
       - file: instructors/writing_homework
       - file: instructors/submissions
+      - file: instructors/marking
       - file: instructors/results
       - file: instructors/feedback
       - file: instructors/trust

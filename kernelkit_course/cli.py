@@ -11,6 +11,7 @@ from .check import check
 from .errors import CourseError
 from .grading.commands import COMMANDS as GRADING_COMMANDS
 from .lab import init, lab
+from .marking.command import mark
 from .release import release
 
 app = typer.Typer(
@@ -40,4 +41,5 @@ _add(check, "For students")
 _add(release, "For instructors")
 for _command in GRADING_COMMANDS:
     _add(_command, "For instructors")
+_add(mark, "For instructors")
 _add(book, "For instructors")

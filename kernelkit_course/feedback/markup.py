@@ -89,8 +89,8 @@ def output(data: dict[str, str]) -> Markup:
     return picture.format(kind, content)
 
 
-@cache
-def _templates() -> Environment:
+def environment() -> Environment:
+    """This package's templates, with the filters above."""
     templates = Environment(
         loader=PackageLoader(__package__),
         autoescape=True,
@@ -105,6 +105,9 @@ def _templates() -> Environment:
         code_style=Markup(HtmlFormatter().get_style_defs(".highlight")),
     )
     return templates
+
+
+_templates = cache(environment)
 
 
 def render(template: str, **values: Any) -> str:

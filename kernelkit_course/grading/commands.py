@@ -1,6 +1,5 @@
 """The instructor's commands. Their work is imported when they run, to start quickly."""
 
-import os
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
@@ -129,27 +128,7 @@ def grade(
             except SandboxUnavailable as error:
                 advice = "To grade without one, at your own risk, add --no-sandbox."
                 raise CourseError(f"{error}\n{advice}") from error
-        _say(export.passed_over(new, _export(folder)))
-
-
-def mark(
-    folder: GradingFolder,
-    port: Annotated[int, Option(help="The first port to try.")] = 8890,
-    browser: Annotated[bool, Option(help="Open a web browser.")] = True,
-) -> None:
-    """Mark written answers, and settle reviews, in nbgrader's formgrader."""
-    from kernelkit_course.grading.folder import Folder
-    from kernelkit_course.grading.marking import serve
-    from kernelkit_course.grading.standings import standings
-
-    def announce(url: str) -> None:
-        typer.echo(f"Mark at {url}\nMarks are saved as you go. Press Ctrl-C to finish.")
-
-    opened, here = Folder.open(folder), Path.cwd()
-    with opened.lock():  # or a regrade could change the work under the marker's eyes
-        serve(opened, standings(opened), port, browser, announce)
-        os.chdir(here)
-        _export(opened)
+        _say(export.passed_over(new, export_and_summarise(folder)))
 
 
 def export(
@@ -179,7 +158,7 @@ def export(
             raise CourseError(
                 f"{sheet} is kernelkit's copy. Give the LMS's own export."
             )
-        everyone = _export(opened)
+        everyone = export_and_summarise(opened)
         if sheet is not None:
             name, out_of = opened.settings.homework, opened.settings.max_score
             filled = fill_sheet(sheet, everyone, name, out_of, column, rescale)
@@ -243,7 +222,7 @@ def gradescope(
     )
 
 
-def _export(folder: "Folder") -> list["Standing"]:
+def export_and_summarise(folder: "Folder") -> list["Standing"]:
     from kernelkit_course.grading import export
     from kernelkit_course.grading.standings import standings
 
@@ -288,7 +267,6 @@ def _zip_name(path: Path) -> Path:
 
 COMMANDS: list[Callable[..., None]] = [
     grade,
-    mark,
     export,
     sample_class,
     handout,

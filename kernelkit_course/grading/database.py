@@ -8,17 +8,11 @@ from pathlib import Path
 from alembic.script import ScriptDirectory
 from nbgrader import api, dbutil
 from sqlalchemy import URL, create_engine, inspect, text
-from sqlalchemy.exc import DatabaseError
 from sqlalchemy.orm import Session
-
-from kernelkit_course.errors import CourseError
 
 DETAILS = "kernelkit_details"  # a record for each student
 SCHEMES = "kernelkit_schemes"  # and for each question whose items got other points
 DETAILS_IN_FORMAT_1 = "kernelkit_told"
-RESTORE = (
-    "It holds the hand marks: restore it from a backup, or delete it to mark anew."
-)
 
 
 def address(path: Path) -> URL:
@@ -28,8 +22,6 @@ def address(path: Path) -> URL:
 def connect(path: Path) -> api.Gradebook:
     if not path.exists():
         _create(path)
-    if path.stat().st_size == 0:  # SQLite would take it for a new database
-        raise CourseError(f"{path} is empty. {RESTORE}")
     book = api.Gradebook(address(path))
     for table in (DETAILS, SCHEMES):
         columns = "name TEXT PRIMARY KEY, record TEXT NOT NULL"
@@ -50,13 +42,6 @@ def read(session: Session, table: str) -> dict[str, str]:
 def write(session: Session, table: str, name: str, record: str) -> None:
     statement = text(f"REPLACE INTO {table} VALUES (:name, :record)")
     session.connection().execute(statement, {"name": name, "record": record})
-
-
-def explain(path: Path, error: DatabaseError) -> str:
-    code = getattr(error.orig, "sqlite_errorname", "")
-    if code.startswith(("SQLITE_CORRUPT", "SQLITE_NOTADB")):
-        return f"{path} is damaged ({error.orig}). {RESTORE}"
-    return f"Cannot use {path}: {error.orig}."
 
 
 def _create(path: Path) -> None:

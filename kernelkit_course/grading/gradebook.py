@@ -336,7 +336,7 @@ class Gradebook:
         try:
             yield
         except DatabaseError as error:
-            raise CourseError(database.explain(self.path, error)) from error
+            raise CourseError(f"Cannot use {self.path}: {error.orig}.") from error
 
 
 def _scheme(item: Item, edited: dict) -> Scheme:

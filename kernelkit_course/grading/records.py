@@ -48,7 +48,7 @@ class Settings:
 
     homework: str
     items: list[Item]
-    commented: list[str]  # the cells under which the formgrader has a comment box
+    commented: list[str]  # the cells that have a comment in nbgrader's gradebook
     policy: Policy = field(default_factory=Policy)
     cell_seconds: float | None = None
     fingerprint: str = ""  # of the assignment and the grader

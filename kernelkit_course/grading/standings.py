@@ -223,7 +223,7 @@ def _add_scores(
     marks = gradebook.update(handin, outcome, standing.name, doubts, standing.penalty)
     standing.marks, standing.doubts = marks, []
     if marks.flagged:
-        standing.doubts += doubts or ["flagged in the formgrader"]
+        standing.doubts += doubts or ["flagged by a marker"]
     else:
         standing.asides += [f"reviewed: {doubt}" for doubt in doubts]
     for item in folder.settings.items:

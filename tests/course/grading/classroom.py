@@ -136,7 +136,7 @@ class Classroom:
         return Gradebook(address(self.out / "gradebook.db"))
 
     def mark(self, student, name, score, comment=None):
-        """What the formgrader does when a mark is typed in."""
+        """Give a mark through nbgrader's own API."""
         with self.gradebook() as book:
             grade = book.find_grade(name, "hw1", "hw1", student)
             grade.manual_score, grade.needs_manual_grade = score, False
