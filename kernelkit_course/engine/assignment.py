@@ -223,8 +223,6 @@ def student_version(master: NotebookNode) -> NotebookNode:
     # nbgrader logs whole cells beside its errors; the error itself says enough.
     quiet = logging.Logger(__name__, logging.CRITICAL)
     notebook = copy.deepcopy(master)
-    for cell in notebook.cells:
-        cell.metadata.pop("reread", None)
     resources: dict = {}
     for step in (
         steps.LockCells(log=quiet),
