@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 from scipy import sparse
 from sklearn.utils.sparsefuncs import mean_variance_axis
 
-from .kernels import RBF, Kernel
+from .kernels import RBF
 from .kernels.points import Points
 from .validation import Array, as_weights
 
@@ -16,7 +16,7 @@ IGNORING_WIDTH = 1e100  # no difference counts beside it, and its square is fini
 MOSTLY_ZEROS = 0.1  # a table with a smaller share of non-zero entries is like text
 
 
-def default_kernel(X: Any, sample_weight: ArrayLike | None = None) -> Kernel:
+def default_kernel(X: Any, sample_weight: ArrayLike | None = None) -> RBF:
     """Return the `RBF` whose width for feature j is ``std_j * sqrt(d / 2)``.
 
     Then r^2 / (2 sigma^2) averages 2 over the pairs of points, in any dimension and

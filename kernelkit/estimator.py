@@ -143,7 +143,7 @@ class KernelEstimator(Estimator):
     def _query_points(self, X: Any) -> Points:
         """Check the points given to a fitted estimator."""
         check_fitted(self, "kernel_")
-        if isinstance(self.kernel_, Precomputed):
+        if any(isinstance(part, Precomputed) for part in self.kernel_.walk()):
             check_features(self, X, K := as_points(X))
             return self.kernel_.points(K)
         points = as_vectors(X) if self.kernel is None else self.kernel_.points(X)

@@ -343,6 +343,12 @@ class Scaled(Pointwise):
     precedence = PRODUCT
     reason = "a kernel times c >= 0 is a kernel, whose features are scaled by sqrt(c)"
 
+    def __getattr__(self, name: str) -> Any:
+        """The parameters of the kernel inside: ``(3 * RBF(2)).sigma`` is 2."""
+        if "kernel" in vars(self) and name in self.kernel.get_params(deep=False):
+            return getattr(self.kernel, name)
+        raise AttributeError(f"a multiple of a kernel has no attribute {name!r}")
+
     def check(self) -> None:
         super().check()
         if real(self.c, "c") < 0:

@@ -61,6 +61,8 @@ class NormalEquations:
     PhiT_Phi, PhiT_Y : ndarrays of shape (m, m) and (m, n_targets)
     Phi_mean, Y_mean : ndarrays of shape (m,) and (n_targets,)
         What centring subtracted, after the origin.
+    variances : ndarray of shape (m,)
+        Of each feature, about 0 if there is no intercept; 1 for a feature with none.
     """
 
     def __init__(
@@ -85,6 +87,8 @@ class NormalEquations:
         centred = sums[1 : m + 1, 1:] - np.outer(sums[0, 1 : m + 1], means)
         self.PhiT_Phi, self.PhiT_Y = np.hsplit(centred, [m])
         self.Phi_mean, self.Y_mean = np.split(means, [m])
+        variances = self.PhiT_Phi.diagonal() / weights.sum()
+        self.variances = np.where(variances > 0, variances, 1.0)
         self._squares = sums.diagonal()[1 : m + 1].copy()
 
     def is_well_conditioned(self, lam: float | Array) -> bool:

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterator, Sequence
-from itertools import combinations_with_replacement
+from itertools import combinations_with_replacement, product
 from typing import Any, Self
 
 import numpy as np
@@ -13,9 +13,10 @@ from sklearn.base import (
     TransformerMixin,
 )
 
+from ..defaults import default_kernel
 from ..estimator import Estimator
 from ..kernels import RBF
-from ..numerics.blocks import map_blocks
+from ..numerics.blocks import for_blocks
 from ..validation import (
     Array,
     as_points,
@@ -27,6 +28,8 @@ from ..validation import (
     whole,
 )
 
+DEFAULT_COUNT = 10
+MAX_CHOSEN_CENTRES = 300
 MAX_GRID_CENTRES = 10**6
 USE_A_KERNEL = "A kernel gives such a model without its features: see KernelRidge."
 
@@ -91,8 +94,10 @@ class PolynomialBasis(TransformerMixin, Estimator):
 class _CentredBasis(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estimator):
     """One shape, repeated at several centres."""
 
+    _sigma_over_gap = 1.0
+
     def __init__(
-        self, centres: int | ArrayLike = 10, sigma: float | None = None
+        self, centres: int | ArrayLike | None = None, sigma: float | None = None
     ) -> None:
         self.centres = centres
         self.sigma = sigma
@@ -100,10 +105,10 @@ class _CentredBasis(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estimator
     def fit(self, X: ArrayLike, y: object = None) -> Self:
         """Place the centres over the range of `X`, shape (n, d)."""
         X = as_training_points(self, X)
-        if np.ndim(self.centres) == 0:
-            count = whole(self.centres, "centres", minimum=2)
-            centres = self._spread(np.linspace(X.min(axis=0), X.max(axis=0), count))
-            spacing = np.ptp(X, axis=0) / (count - 1)
+        if self.centres is None:
+            centres, spacing = self._chosen(X)
+        elif np.ndim(self.centres) == 0:
+            centres, spacing = self._even(X, whole(self.centres, "centres", minimum=2))
         else:
             centres = as_points(self.centres, "centres").copy()
             if centres.shape[1] != X.shape[1]:
@@ -112,13 +117,16 @@ class _CentredBasis(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estimator
                 )
             gaps = np.diff(np.sort(centres, axis=0), axis=0)
             spacing = gaps.sum(axis=0) / np.maximum((gaps > 0).sum(axis=0), 1)
+        spacing = spacing * self._sigma_over_gap
         if self.sigma is not None:
             spacing = np.full(X.shape[1], positive(self.sigma, "sigma"))
-        elif not spacing.all():
+        elif not spacing.any():
             raise ValueError(
-                f"the centres do not differ in feature {spacing.argmin()} (1 sample, "
-                "or a constant column?), so their spacing gives no width: pass sigma"
+                "the centres do not differ (1 sample, or constant X?), so their "
+                "spacing gives no width: pass sigma"
             )
+        elif not spacing.all():  # the spread of X sets it; a constant input is ignored
+            spacing = np.where(spacing > 0, spacing, default_kernel(X).scale)
         self.centres_, self.sigma_ = centres, spacing
         return self
 
@@ -133,9 +141,14 @@ class _CentredBasis(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estimator
     def _n_features_out(self) -> int:
         raise NotImplementedError
 
-    def _spread(self, ticks: Array) -> Array:
-        """Turn evenly spaced values of each input into centres."""
-        return ticks
+    def _even(self, X: Array, count: int) -> tuple[Array, Array]:
+        """Return `count` evenly spaced values of each input, and their spacings."""
+        ticks = np.linspace(X.min(axis=0), X.max(axis=0), count)
+        return ticks, np.ptp(X, axis=0) / (count - 1)
+
+    def _chosen(self, X: Array) -> tuple[Array, Array]:
+        """Return the centres and widths for a caller who has stated none."""
+        return self._even(X, DEFAULT_COUNT)
 
     def _phi(self, X: Array) -> Array:
         raise NotImplementedError
@@ -146,9 +159,10 @@ class GaussianBasis(_CentredBasis):
 
     Parameters
     ----------
-    centres : int or array-like of shape (m, d)
+    centres : int or array-like of shape (m, d), optional
         The centres, or how many to space evenly along each input. They then form a
-        grid, so that m = centres ** d.
+        grid, so that m = centres ** d. By default 10 along one or two inputs. With more
+        inputs, up to 300 of the training points, and the widths of `default_kernel`.
     sigma : float, optional
         The width. By default, the average gap between centres along each input.
 
@@ -167,14 +181,24 @@ class GaussianBasis(_CentredBasis):
     def _n_features_out(self) -> int:
         return len(self.centres_)
 
-    def _spread(self, ticks: Array) -> Array:
-        count, d = ticks.shape
-        if count**d > MAX_GRID_CENTRES:
+    def _even(self, X: Array, count: int) -> tuple[Array, Array]:
+        ticks, spacing = super()._even(X, count)
+        axes, d = [np.unique(column) for column in ticks.T], np.count_nonzero(spacing)
+        if count ** int(d) > MAX_GRID_CENTRES:
             raise ValueError(
                 f"a grid has {count}^{d} centres, and the limit is "
-                f"{MAX_GRID_CENTRES:,}. Pass the centres themselves. {USE_A_KERNEL}"
+                f"{MAX_GRID_CENTRES:,}. Pass the centres, or leave them out. "
+                + USE_A_KERNEL
             )
-        return np.stack(np.meshgrid(*ticks.T, indexing="ij"), axis=-1).reshape(-1, d)
+        return np.array(list(product(*axes))), spacing
+
+    def _chosen(self, X: Array) -> tuple[Array, Array]:
+        if np.count_nonzero(np.ptp(X, axis=0)) <= 2:
+            return super()._chosen(X)
+        # In more dimensions a grid is huge, and most of it is far from every point.
+        distinct = np.random.default_rng(0).permutation(np.unique(X, axis=0))
+        widths = np.ones(X.shape[1]) * default_kernel(X).scale
+        return distinct[:MAX_CHOSEN_CENTRES], widths
 
     def _phi(self, X: Array) -> Array:
         return RBF(self.sigma_)(X, self.centres_)
@@ -185,11 +209,11 @@ class SigmoidBasis(_CentredBasis):
 
     Parameters
     ----------
-    centres : int or array-like of shape (n_centres, d)
-        Where each input's steps are, or how many to space evenly along it. There are
-        m = n_centres * d features, those of the first input first.
+    centres : int or array-like of shape (n_centres, d), optional
+        Where each input's steps are, or how many to space evenly along it; by default
+        10. There are m = n_centres * d features, those of the first input first.
     sigma : float, optional
-        The width. By default, the average gap between centres along each input.
+        The width. By default, half the average gap between centres along each input.
 
     Attributes
     ----------
@@ -199,17 +223,23 @@ class SigmoidBasis(_CentredBasis):
     Examples
     --------
     >>> SigmoidBasis(centres=3).fit([0, 2]).transform([1]).round(2)
-    array([[0.73, 0.5 , 0.27]])
+    array([[0.88, 0.5 , 0.12]])
     """
+
+    _sigma_over_gap = 0.5  # the slope of a step is a bump, 1.8 sigma wide
 
     @property
     def _n_features_out(self) -> int:
         return self.centres_.size
 
     def _phi(self, X: Array) -> Array:
-        def steps(X: Array) -> Array:
-            u = (X[:, :, None] - self.centres_.T) / self.sigma_[:, None]
-            return 1 / (1 + np.exp(-u.reshape(len(X), -1)))
+        centres, count = self.centres_.T.ravel(), len(self.centres_)
+        sigma, Phi = self.sigma_.repeat(count), np.empty((len(X), len(centres)))
+
+        def fill(rows: slice) -> None:
+            u = (centres - X[rows].repeat(count, axis=1)) / sigma
+            np.divide(1, 1 + np.exp(u, out=u), out=Phi[rows])
 
         with np.errstate(over="ignore"):  # far to the left, 1 / inf is rightly 0
-            return map_blocks(steps, X, self.centres_.size)
+            for_blocks(fill, *Phi.shape)
+        return Phi

@@ -18,6 +18,9 @@ from ..validation import (
 )
 from .dual import DualRegressor, PlainForm
 
+DEFAULT_STEPS = 1000
+DEFAULT_SMOOTHING = 0.1
+
 
 class KernelGD(DualRegressor):
     """Take `n_steps` of batch gradient descent on the loss of `KernelRidge`.
@@ -28,11 +31,14 @@ class KernelGD(DualRegressor):
 
     Parameters
     ----------
-    kernel : Kernel or function, default RBF()
+    kernel : Kernel or function, optional
+        By default, the `default_kernel` of the data.
     step : float, optional
         By default 1 / (mu_1 + lam), where mu_1 is the largest eigenvalue of K, after
         any weighting and centring. Twice that or more would diverge, and is refused.
-    n_steps : int
+    n_steps : int, optional
+        By default 1000. With the default kernel and no penalty it stops sooner on small
+        data, after about 10 / step, which smooths as lam = 0.1 would.
     lam : float
         The penalty.
     fit_intercept : bool
@@ -61,7 +67,7 @@ class KernelGD(DualRegressor):
         self,
         kernel: Any = None,
         step: float | None = None,
-        n_steps: int = 1000,
+        n_steps: int | None = None,
         lam: float = 0.0,
         fit_intercept: bool = True,
         keep_path: bool = False,
@@ -75,12 +81,12 @@ class KernelGD(DualRegressor):
 
     def fit(self, X: Any, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
         """Fit to n points `X` and targets `y`, shape (n,) or (n, n_targets)."""
-        lam, n_steps = non_negative(self.lam, "lam"), whole(self.n_steps, "n_steps", 0)
+        lam = non_negative(self.lam, "lam")
         X, y, plain = self._training_data(X, y, sample_weight)
-        kept = (n_steps + 1) * (1 + 2 * y.size * bool(self.keep_path))
-        require_memory(kept, f"A record of {n_steps:,} steps", "Take fewer.")
         K, y = Symmetric(plain.gram(self._gram(X), invertible=False)), plain.y
-        self.step_ = step = self._safe_step(K.largest_eigenvalue(), lam, X, plain)
+        mu_1 = max(K.largest_eigenvalue(), 0.0)
+        self.step_ = step = self._safe_step(mu_1, lam, X, plain)
+        n_steps = self._count_steps(plain)
         self.history_, self._path = np.empty(n_steps + 1), []
         too_large = 2 * np.vdot(y, y)  # with a valid kernel, no update outgrows y
 
@@ -111,8 +117,20 @@ class KernelGD(DualRegressor):
         f = self.kernel_.dot(X, self.X_fit_[self._used], alphas) + intercepts
         return f.reshape(len(X), -1, *self._target_shape).swapaxes(0, 1)
 
+    def _count_steps(self, plain: PlainForm) -> int:
+        n_steps = DEFAULT_STEPS
+        if self.n_steps is not None:
+            n_steps = whole(self.n_steps, "n_steps", minimum=0)
+        elif self.kernel is None and self.lam == 0:
+            # t steps act like the penalty 1 / (t step). Small weights are only ratios.
+            penalty = DEFAULT_SMOOTHING * min(plain.weights.mean(), 1)
+            n_steps = min(n_steps, round(1 / (penalty * self.step_)) + 1)
+        kept = (n_steps + 1) * (1 + 2 * plain.y.size * bool(self.keep_path))
+        require_memory(kept, f"A record of {n_steps:,} steps", "Take fewer.")
+        return n_steps
+
     def _safe_step(self, mu_1: float, lam: float, X: Points, plain: PlainForm) -> float:
-        curvature, diagonal = max(mu_1, 0.0) + lam, self._diagonal(X, plain)
+        curvature, diagonal = mu_1 + lam, self._diagonal(X, plain)
         if curvature <= resolution(diagonal):
             if count_distinct(X) > 1:
                 raise ValueError(

@@ -8,8 +8,9 @@ from numpy.typing import ArrayLike
 from sklearn.base import RegressorMixin
 from sklearn.utils.validation import column_or_1d
 
+from ..defaults import default_kernel
 from ..estimator import KernelEstimator
-from ..kernels import RBF, as_kernel
+from ..kernels import Kernel, as_kernel
 from ..kernels.points import Points
 from ..mercer import check_psd
 from ..numerics.blocks import row_blocks
@@ -18,46 +19,51 @@ from ..numerics.solves import factorise, rounding_share
 from ..numerics.symmetric import square_root
 from ..validation import (
     Array,
+    Indices,
     Seed,
+    as_finite,
     as_generator,
     as_targets,
     as_weights,
     check_fitted,
     non_negative,
-    one_of,
     require_memory,
     whole,
 )
-from .gp_likelihood import least_noise
-from .gp_tuning import tune
-from .rounding import require_digits, unexplained
+from .gp_likelihood import Readings, least_noise, log_density
+from .gp_prior import tuned_prior, untuned_prior
+from .rounding import require_digits, require_room_for_noise, unexplained
+from .terms import fixed_names
 
-MAX_BLUR = 1e-4  # a rounding error in a variance, as a share of the variance of y
 # With no noise, targets further than this share from any function have density 0.
 MAX_MISS = 1e-6
 
 
 class GaussianProcess(RegressorMixin, KernelEstimator):
-    """The model y = f(x) + noise, where f has mean 0 and covariance k(x, z).
+    """The model y = f(x) + noise, where f has the covariance k(x, z).
 
     With A = K + noise I, the posterior of f(x) has the mean k_x' A^-1 y and the
-    variance k(x, x) - k_x' A^-1 k_x (lecture 14).
+    variance k(x, x) - k_x' A^-1 k_x (lecture 14). The mean is the prediction of
+    ``KernelRidge(kernel, lam=noise, fit_intercept=False)``.
 
-    The prediction is that of ``KernelRidge(kernel, lam=noise, fit_intercept=False)``.
-    Far from the data it returns to 0, so centre y, or add a constant to the kernel.
+    With a stated kernel and no tuning, the prior mean is 0. Otherwise it is a constant
+    fitted to the data, and y stands for the targets less that constant.
 
     Parameters
     ----------
     kernel : Kernel, optional
-        Its values are variances, in the squared units of y. By default ``RBF()`` or,
-        if `tune` is set, ``1 * RBF()``, so that the variance is tuned too.
-    noise : float
-        The variance of the noise; 0 or more.
+        Its values are variances, in the squared units of y. By default it is the
+        variance of y times the `default_kernel`, at the likeliest of several widths.
+    noise : float or array-like of shape (n,), optional
+        The variance of the noise, or of each reading's; 0 or more. By default, the
+        likeliest, or more if the points are too few to show that it is small.
     tune : bool
-        Whether to maximise the marginal likelihood over the noise and
-        ``kernel.hyperparameters()``, starting from the values given. A 0 stays 0.
+        Whether to maximise the marginal likelihood over the mean, the noise and
+        ``kernel.hyperparameters()``, starting from the values given. Each term of the
+        kernel gets a factor "c" if it has none. A 0 stays 0, and one noise a
+        reading is kept as it is.
     fixed : list of str
-        Hyperparameters to leave alone: "noise", or the end of a name in
+        What tuning is to leave alone: "mean" (at 0), "noise", or the end of a name in
         ``kernel.hyperparameters()``, such as "period".
     n_restarts : int
         How many more times to tune, from random starts. The best result is kept.
@@ -67,8 +73,9 @@ class GaussianProcess(RegressorMixin, KernelEstimator):
     Attributes
     ----------
     kernel_ : Kernel
-    noise_ : float
-        Those used in the fit: tuned, if `tune` is set.
+    noise_ : float or ndarray of shape (n,)
+    mean_ : float
+        The prior that the fit used: as stated, chosen or tuned.
     log_marginal_likelihood_ : float
         The log density of the targets under the prior. With no noise, it is -inf for
         targets that no function of the prior passes through.
@@ -76,6 +83,7 @@ class GaussianProcess(RegressorMixin, KernelEstimator):
 
     Examples
     --------
+    >>> from kernelkit import RBF
     >>> gp = GaussianProcess(RBF(sigma=1), noise=0.01).fit([0, 1], [1, 2])
     >>> mean, std = gp.predict([0, 0.5, 10], return_std=True)
     >>> mean.round(2), std.round(2)
@@ -85,7 +93,7 @@ class GaussianProcess(RegressorMixin, KernelEstimator):
     def __init__(
         self,
         kernel: Any = None,
-        noise: float = 1.0,
+        noise: ArrayLike | None = None,
         tune: bool = False,
         fixed: Collection[str] = (),
         n_restarts: int = 0,
@@ -103,47 +111,26 @@ class GaussianProcess(RegressorMixin, KernelEstimator):
 
         A target of weight w counts as the mean of w readings: its noise is noise / w.
         """
-        self.noise_ = non_negative(self.noise, "noise")
-        X = self._training_points(X, sample_weight, will_tune=self.tune)
-        if self.tune and self.kernel is None:
-            self.kernel_ = 1 * self.kernel_
-        targets = as_targets(y, len(X))
-        if targets.ndim > 1:
-            targets = column_or_1d(targets, warn=True)
-        all_weights = as_weights(sample_weight, len(X))
-        kept = all_weights > 0
-        X, targets, weights = X[kept], targets[kept], all_weights[kept]
-        parts = sum(1 for _ in self.kernel_.walk())
-        require_memory(
-            len(X) ** 2 * (6 + parts if self.tune else 1),
-            f"An exact GaussianProcess on {len(X):,} points",
-            "Fit a sample. For the mean alone, use Ridge(lam=noise, "
-            "features=Nystroem(kernel), fit_intercept=False): see lecture 15.",
-        )
-        self._require_valid(self.kernel_, X)
-        if self.tune:
-            self._tune(X, targets, weights)
-        alpha = self._condition(X, targets, self.noise_ / weights)
-        self.dual_coef_ = np.zeros(len(kept))
-        self.dual_coef_[kept] = alpha
-        return self
-
-    def _condition(self, X: Points, y: Array, noise: Array) -> Array:
-        k, self._X = self.kernel_, X
-        self._primal = None
+        data, rows, n = self._readings(X, y, sample_weight)
+        self._choose_prior(data)
+        X, y, k = data.X, data.y - self.mean_, self.kernel_
+        noise = self._noise_of_each(data)
+        self._X, self.dual_coef_ = X, np.zeros(n)
+        self._primal: Primal | None = None
         if noise.all() and needs_primal(k.n_features(X), k.diag(X) / noise, lam=1):
-            return self._condition_in_the_primal(X, y, noise)
-        rounding = rounding_share(len(X)) * k.diag(X).max()
-        self._require_digits(rounding, 0.01 * noise.min(), y, np.ones(1))
+            self.dual_coef_[rows] = self._fit_in_the_primal(X, y, noise)
+            return self
+        require_room_for_noise(k, rounding_share(len(X)) * k.diag(X).max(), noise, y)
 
         self._A = A = factorise(k(X), noise)  # K + noise I = L L'
-        self._alpha = alpha = A.solve(y)
-        self.log_marginal_likelihood_ = _log_density(
+        self._alpha = self.dual_coef_[rows] = alpha = A.solve(y)
+        self.log_marginal_likelihood_ = log_density(
             y @ alpha, A.log_determinant, len(y)
         )
+
         if A.is_singular:
             self._check_the_solution(X, y, noise)
-        return alpha
+        return self
 
     def predict(
         self, X: Any, return_std: bool = False, include_noise: bool = False
@@ -154,13 +141,29 @@ class GaussianProcess(RegressorMixin, KernelEstimator):
         about f(x); with `include_noise`, it is the uncertainty about a new reading y.
         """
         X = self._query(X)
-        mean = self._mean(X)
+        mean = self.mean_ + self._mean(X)
         if not return_std:
             return mean
         # Tall blocks, since each one reads the whole of L.
         blocks = row_blocks(len(X), len(self._X) // 64)
         variance = np.concatenate([self._variance(X[rows]) for rows in blocks])
-        return mean, np.sqrt(variance + self.noise_ * bool(include_noise))
+        if include_noise and np.ndim(self.noise_):
+            raise ValueError(
+                "each reading has its own noise, so that of a new one is unknown: "
+                "leave out include_noise, and add its variance to std ** 2"
+            )
+        return mean, np.sqrt(variance + (self.noise_ if include_noise else 0))
+
+    def _mean(self, X: Points) -> Array:
+        if self._primal:
+            return self._primal.centred(X) @ self._w
+        return self.kernel_.dot(X, self._X, self._alpha)  # k_x' alpha
+
+    def _variance(self, X: Points) -> Array:
+        if self._primal:
+            return np.sum(self._primal.covariance_root(X, noise=1) ** 2, axis=0)
+        V = self._A.whiten(self.kernel_(X, self._X).T)  # L^-1 k_x
+        return np.maximum(self.kernel_.diag(X) - np.sum(V**2, axis=0), 0)
 
     def covariance(self, X: Any) -> Array:
         """Return the posterior covariance of f at m points, shape (m, m)."""
@@ -181,54 +184,78 @@ class GaussianProcess(RegressorMixin, KernelEstimator):
     def sample_prior(
         self, X: Any, n_samples: int = 1, random_state: Seed = None
     ) -> Array:
-        """Draw functions from the prior, as `sample` does. This needs no fit."""
-        k = RBF() if self.kernel is None else as_kernel(self.kernel)
+        """Draw functions from the prior, as `sample` does. This needs no fit.
+
+        If a fit has chosen or tuned the prior, they are drawn from that one.
+        """
+        if hasattr(self, "dual_coef_") and (self.kernel is None or self.tune):
+            k, mean = self.kernel_, self.mean_
+        else:
+            k = default_kernel(X) if self.kernel is None else as_kernel(self.kernel)
+            mean = 0.0
         X = k.points(X)
         _require_room_for_covariance(X)
-        self._require_valid(k, X)
-        return _draw(k(X), n_samples, random_state)
+        _require_valid(k, X)
+        return mean + _draw(k(X), n_samples, random_state)
 
     def _query(self, X: Any) -> Points:
         check_fitted(self, "dual_coef_")
         return self._query_points(X)
 
-    @staticmethod
-    def _require_valid(k: Any, X: Points) -> None:
-        some = X[:: len(X) // 500 + 1]
-        if not (k.is_proved or (report := check_psd(k(some)))):
-            raise ValueError(
-                f"{k!r} is not a covariance, since it makes some variance negative: on "
-                f"{len(some)} of these points, {report.evidence}"
-            )
-
-    def _tune(self, X: Points, y: Array, weights: Array) -> None:
-        names = [*self.kernel_.hyperparameters(), "noise"]
-        fixed = set()
-        for end in [self.fixed] if isinstance(self.fixed, str) else self.fixed:
-            matches = [name for name in names if f"__{name}".endswith(f"__{end}")]
-            fixed.update(matches or [one_of(end, "each entry of fixed", names)])
-        restarts = whole(self.n_restarts, "n_restarts", minimum=0)
-        rng = as_generator(self.random_state)
-        self.kernel_, self.noise_ = tune(
-            self.kernel_, self.noise_, (X, y, weights), fixed, restarts, rng
+    def _readings(
+        self, X: Any, y: ArrayLike, sample_weight: ArrayLike | None
+    ) -> tuple[Readings, Indices, int]:
+        """Check the data. Return the rows that have weight, their numbers, and n."""
+        X = self._training_points(X, sample_weight, will_tune=self.tune)
+        n, targets = len(X), as_targets(y, len(X))
+        if targets.ndim > 1:
+            targets = column_or_1d(targets, warn=True)
+        weights = as_weights(sample_weight, n)
+        rows = np.flatnonzero(weights >= np.finfo(float).tiny)
+        relative_noise = 1 / weights[rows]
+        if self._has_a_noise_each:
+            relative_noise *= _one_noise_a_reading(self.noise, n)[rows]
+        parts = sum(1 for _ in self.kernel_.walk())
+        require_memory(
+            len(rows) ** 2 * (8 + parts if self.tune else 1),
+            f"An exact GaussianProcess on {len(rows):,} points",
+            "Fit a sample. For the mean alone, use Ridge(lam=noise, "
+            "features=Nystroem(kernel), fit_intercept=False): see lecture 15.",
         )
-        added = least_noise(weights * self.kernel_.diag(X))
-        self._require_digits(added, 0.01 * self.noise_, y, weights)
-        if "noise" not in fixed or self.noise_ < added:
-            self.noise_ += added
+        _require_valid(self.kernel_, X[rows])
+        has_mean = "mean" not in self.fixed if self.tune else self.kernel is None
+        return Readings(X[rows], targets[rows], relative_noise, has_mean), rows, n
 
-    def _mean(self, X: Points) -> Array:
-        if self._primal:
-            return self._primal.centred(X) @ self._w
-        return self.kernel_.dot(X, self._X, self._alpha)  # k_x' alpha
+    def _choose_prior(self, data: Readings) -> None:
+        """Set `kernel_`, `noise_` and `mean_`: keep what is stated, choose the rest."""
+        noise, each = None, self._has_a_noise_each
+        if self.noise is not None:  # one noise a reading is in data.relative_noise
+            noise = 1.0 if each else non_negative(self.noise, "noise")
+        k, is_default = self.kernel_, self.kernel is None
+        if is_default:
+            k = data.variance * k
+        # If the mean explains all of y, the likelihood rises for ever as k shrinks.
+        if self.tune and (np.ptp(data.y) or not data.has_mean):
+            fixed = fixed_names(k, self.fixed) | ({"noise"} if each else set())
+            restarts = whole(self.n_restarts, "n_restarts", minimum=0)
+            rng = as_generator(self.random_state)
+            prior = tuned_prior(k, noise, data, is_default, fixed, restarts, rng)
+        else:
+            prior = untuned_prior(k, noise, data, is_default)
+        self.kernel_, self.mean_ = prior.kernel, float(prior.mean)
+        self.noise_: Any = np.array(self.noise, float) if each else prior.noise
 
-    def _variance(self, X: Points) -> Array:
-        if self._primal:
-            return np.sum(self._primal.covariance_root(X, noise=1) ** 2, axis=0)
-        V = self._A.whiten(self.kernel_(X, self._X).T)  # L^-1 k_x
-        return np.maximum(self.kernel_.diag(X) - np.sum(V**2, axis=0), 0)
+    @property
+    def _has_a_noise_each(self) -> bool:
+        return self.noise is not None and np.ndim(self.noise) > 0
 
-    def _condition_in_the_primal(self, X: Points, y: Array, noise: Array) -> Array:
+    def _noise_of_each(self, data: Readings) -> Array:
+        noise = data.relative_noise * (1 if np.ndim(self.noise_) else self.noise_)
+        if self.tune:  # tuning has assumed at least this much
+            return np.maximum(noise, least_noise(self.kernel_.diag(data.X)))
+        return noise
+
+    def _fit_in_the_primal(self, X: Points, y: Array, noise: Array) -> Array:
         """The same posterior, where K would lose the noise to rounding, as on years."""
         self._primal = primal = Primal(
             self.kernel_.features, X, 1 / noise, centre=False
@@ -238,7 +265,7 @@ class GaussianProcess(RegressorMixin, KernelEstimator):
         require_digits(primal.rounding(w), y, noise.min(), "features", "noise")
         self._w, log_det = w[:, 0], primal.log_determinant(1) + np.log(noise).sum()
         misfit = np.sum(alpha**2) + np.sum(w**2)
-        self.log_marginal_likelihood_ = _log_density(misfit, log_det, len(y))
+        self.log_marginal_likelihood_ = log_density(misfit, log_det, len(y))
         return alpha[:, 0] / s
 
     def _check_the_solution(self, X: Points, y: Array, noise: Array) -> None:
@@ -250,19 +277,25 @@ class GaussianProcess(RegressorMixin, KernelEstimator):
                 error = unexplained(residual, X, np.ones(len(y)))
                 require_digits(error, y, noise.min(), "kernel's values", "noise")
 
-    def _require_digits(
-        self, rounding: float, allowed: float, y: Array, weights: Array
-    ) -> None:
-        if np.ptp(y) and rounding > max(allowed, MAX_BLUR * y.var() * weights.mean()):
-            raise ValueError(
-                f"the values of {self.kernel_!r} are so large here that rounding, "
-                f"about {rounding:.1g}, blurs both the noise and the variance of y, "
-                f"{y.var():.2g}. Centre and scale X and y"
-            )
+
+def _one_noise_a_reading(noise: Any, n: int) -> Array:
+    noise = as_finite(noise, "noise")
+    if noise.shape != (n,):
+        raise ValueError(
+            f"noise has shape {noise.shape}, but there are {n} points. Under "
+            "cross-validation, use noise=1 and sample_weight=1 / noise instead"
+        )
+    non_negative(noise.min(), "noise")
+    return noise
 
 
-def _log_density(misfit: float, log_determinant: float, n: int) -> float:
-    return float(-0.5 * (misfit + log_determinant + n * np.log(2 * np.pi)))
+def _require_valid(k: Kernel, X: Points) -> None:
+    some = X[:: len(X) // 500 + 1]
+    if not (k.is_proved or (report := check_psd(k(some)))):
+        raise ValueError(
+            f"{k!r} is not a covariance, since it makes some variance negative: on "
+            f"{len(some)} of these points, {report.evidence}"
+        )
 
 
 def _require_room_for_covariance(X: Points) -> None:

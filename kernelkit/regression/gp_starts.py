@@ -1,77 +1,160 @@
-"""Where to start tuning a Gaussian process.
+"""A coarse search for hyperparameters that suit the data, whatever their units.
 
-The likelihood is flat wherever a length scale is far below the gaps between the points,
-or far above their range, and nearly so where a variance is far from that of y. A climb
-from there goes nowhere, and default values land there when the data have other units.
+The likelihood is flat where a length scale is far below the gaps between the points, or
+far above their range, and it has a hill for every few periods. So each hyperparameter
+gets a short list of values taken from the data, and we keep the likeliest of each.
 """
 
-from typing import Any
+from collections.abc import Collection
+from copy import copy
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..kernels import Exponential, Kernel, OnColumns, Product, Scaled, Sum
-from ..kernels.points import Points
+from ..defaults import IGNORING_WIDTH, default_kernel
+from ..kernels import (
+    Exponential,
+    Kernel,
+    Linear,
+    Periodic,
+    Polynomial,
+)
+from ..kernels.algebra import Mapped
+from ..kernels.points import Points, is_dense
 from ..kernels.radial import Radial
 from ..numerics.distances import squared_distances
+from ..numerics.periodogram import strongest_periods
+from ..numerics.solves import resolution
 from ..validation import Array
+from .gp_likelihood import Readings, likeliest_noise, rescale
+from .terms import factor_of, terms_of
 
-MAX_GAP = 3.0  # between neighbours, in length scales
-MAX_LENGTH_RATIO = 30.0
-MAX_VARIANCE_RATIO = 1e3
-
-Values = dict[str, Any]  # the kernel's hyperparameters by name, and "noise"
-Chance = np.random.Generator | None
+MAX_LENGTHS = 10
+MAX_POINTS_MEASURED = 200
 
 
-def suited_to_the_data(
-    k: Kernel, given: Values, X: Points, y: Array, rng: Chance = None
-) -> Values:
-    """Replace the values that are far off. With `rng`, draw lengths and noise anew."""
-    values = given | _lengths(k, X, "", rng)
-    variance, wanted = k.diag(X).mean(), np.mean(y**2)
-    if variance and wanted and _is_far(wanted / variance, MAX_VARIANCE_RATIO):
-        factors = [name for name in _factors(k, "") if name in given]
-        values |= {name: given[name] * wanted / variance for name in factors}
-    if y.var() and rng:
-        values["noise"] = y.var() * 10 ** rng.uniform(-3, 0)
-    elif y.var() and not 1e-6 < values["noise"] / y.var() < MAX_VARIANCE_RATIO:
-        values["noise"] = y.var() / 10
-    return values
+class Options(NamedTuple):
+    """Values to try, the most promising first.
+
+    A climb can start as many as `below` times under them, or `above` times over.
+    """
+
+    values: list[Any]
+    below: float = 1e3
+    above: float = 1e3
+
+    def can_start_at(self, value: Any) -> bool:
+        least, most = np.min(self.values, axis=0), np.max(self.values, axis=0)
+        value = np.asarray(value)
+        return bool(np.all((least < value * self.below) & (value < most * self.above)))
 
 
-def _lengths(k: Kernel, X: Points, prefix: str, rng: Chance) -> Values:
-    if isinstance(k, Sum | Product | Scaled | OnColumns):
-        X = k.images(X) if isinstance(k, OnColumns) else X
-        found: Values = {}
-        for name, part in k.parts().items():
-            found |= _lengths(part, X, f"{prefix}{name}__", rng)
-        return found
-    if not (isinstance(k, Radial) and k.tunable and np.ptp(X, axis=0).any()):
+def options_for(k: Kernel, data: Readings, free: Collection[str]) -> dict[str, Options]:
+    """Return the values to try for those `free` hyperparameters that have units."""
+    options = {n: o for n, o in _shapes(k, data.X, data, "").items() if n in free}
+    shaped = copy(k).set_params(**{name: o.values[0] for name, o in options.items()})
+    terms = terms_of(shaped)
+    for prefix, term in terms.items():
+        factor = factor_of(term)
+        if factor and prefix + factor in free and (size := _size(term, data)):
+            whole = term.hyperparameters()[factor] / size * data.variance
+            shares = [1.0] if len(terms) == 1 else [1.0, 0.1, 0.01]
+            options[prefix + factor] = Options([whole * share for share in shares])
+    return options
+
+
+def search(
+    k: Kernel, noise: float | None, options: dict[str, Options], data: Readings
+) -> tuple[Kernel, float]:
+    """Choose among the options one at a time. A `noise` of None is chosen too."""
+
+    def score(k: Kernel) -> tuple[float, float, Kernel]:
+        return *likeliest_noise(k, data, noise), k
+
+    first = {name: option.values[0] for name, option in options.items()}
+    best = score(copy(k).set_params(**first))
+    for name, option in options.items():
+        others = [copy(best[2]).set_params(**{name: v}) for v in option.values[1:]]
+        best = max([best, *map(score, others)], key=lambda scored: scored[0])
+    return best[2], best[1]
+
+
+def is_aliased(k: Kernel, X: Points) -> bool:
+    """Whether a period is so short that, at these points, it mimics a longer one."""
+    X = k.points(X)
+    if isinstance(k, Periodic):
+        gaps = np.diff(np.sort(X, axis=0), axis=0)
+        least = np.where(gaps > 0, gaps, np.inf).min(axis=0, initial=np.inf)
+        return bool(np.any((k.period < 1.99 * least) & np.isfinite(least)))
+    X = k.images(X) if isinstance(k, Mapped) else X
+    return any(is_aliased(part, X) for part in k.parts().values())
+
+
+def _size(term: Kernel, data: Readings) -> float:
+    """The variance of a term's functions here, less what a fitted mean takes over."""
+    X = data.X[:: len(data.X) // MAX_POINTS_MEASURED + 1]
+    K = term(X)
+    size = float(K.diagonal().mean())
+    if not data.has_mean or (K == K[0, 0]).all():
+        return size
+    if size - K.mean() < resolution(K.diagonal()):
+        raise ValueError(
+            f"the values of {term!r} differ only by rounding here, so it cannot be "
+            "tuned. Centre and scale X"
+        )
+    return size - float(K.mean())
+
+
+def _shapes(k: Kernel, X: Points, data: Readings, prefix: str) -> dict[str, Options]:
+    """The options for the parameters that are in the units of X."""
+    X, own = k.points(X), dict[str, Options]()
+    if isinstance(k, Radial) and k.tunable:
+        own = _lengths(k, X, data)
+    elif isinstance(k, Periodic):
+        own = _periods(k, X, data)
+    elif isinstance(k, Linear | Polynomial):  # give x.z and c the same size
+        square = data.average(Linear().diag(X)) or 1.0
+        own = {"c": Options([square])}
+        if isinstance(k, Polynomial):
+            own = {"slope": Options([(k.c or 1) / square])}
+    found = {prefix + name: option for name, option in own.items()}
+    X = k.images(X) if isinstance(k, Mapped) else X
+    for name, part in k.parts().items():
+        found |= _shapes(part, X, data, f"{prefix}{name}__")
+    return found
+
+
+def _lengths(k: Radial, X: Points, data: Readings) -> dict[str, Options]:
+    """From twice the spread of the points down to the gap between neighbours."""
+    spread = default_kernel(X, data.weights).scale
+    if not np.ndim(k.scale):
+        spread = np.sqrt(np.mean(spread[spread < IGNORING_WIDTH] ** 2))
+    X = np.unique(X, axis=0) if is_dense(X) else X
+    D = squared_distances(X[:: len(X) // MAX_POINTS_MEASURED + 1], X, spread)
+    if not D.any():
         return {}
-
-    factor: Any = 1.0
-    if np.ndim(k.scale):  # each feature may have a unit of its own
-        spread = np.where(np.ptp(X, axis=0) > 0, X.std(axis=0) / k.scale, 1)
-        if _is_far(spread, MAX_LENGTH_RATIO):
-            factor = spread * np.sqrt(len(spread))
-    r = np.sqrt(squared_distances(X[:: len(X) // 200 + 1], X, k.scale * factor))
-    gap = np.median(np.where(r > 0, r, np.inf).min(axis=1))
-    if rng:
-        factor = factor * gap * (r.max() / gap) ** rng.random()
-    elif gap > MAX_GAP or r.max() < 1 / MAX_LENGTH_RATIO:
-        factor = factor * np.median(r[r > 0]) / 2
-    power = 0.5 if isinstance(k, Exponential) else 1  # its length is 2 sigma^2
-    name = k.tunable[0]
-    return {prefix + name: np.multiply(getattr(k, name), factor**power)}
+    gap = np.sqrt(np.median(np.where(D > 0, D, np.inf).min(axis=1)))
+    halvings = int(np.clip(-np.log2(gap), 1, 60))
+    exponents = [0, 1, *-np.arange(1, halvings + 1, halvings // MAX_LENGTHS + 1)]
+    lengths = [rescale(spread, 2.0**e) for e in exponents]
+    if isinstance(k, Exponential):  # its length is 2 sigma^2
+        values = [rescale(np.sqrt(length), 0.5**0.5) for length in lengths]
+        return {"sigma": Options(values, below=2, above=7)}
+    return {k.tunable[0]: Options(lengths, below=4, above=50)}
 
 
-def _factors(k: Kernel, prefix: str) -> list[str]:
-    """The hyperparameters that together multiply k, as far as it has any."""
-    if isinstance(k, Sum | Product):
-        first, second = _factors(k.k1, f"{prefix}k1__"), _factors(k.k2, f"{prefix}k2__")
-        return first + second if isinstance(k, Sum) else first or second
-    return [f"{prefix}c"]
-
-
-def _is_far(ratio: float | Array, limit: float) -> bool:
-    return bool(np.max(np.abs(np.log(ratio))) > np.log(limit))
+def _periods(k: Periodic, X: Array, data: Readings) -> dict[str, Options]:
+    """The peaks of the periodogram, and the stated period. None is a safe start."""
+    stated = np.broadcast_to(k.period, X.shape[1])
+    peaks = [
+        strongest_periods(x, data.y) or [p] for x, p in zip(X.T, stated, strict=True)
+    ]
+    if np.ndim(k.period):
+        values: list[Any] = [list(periods) for periods in zip(*peaks, strict=False)]
+    else:
+        values = [period for periods in peaks for period in periods]
+    # A spiky wave can be strongest at a half or a third of its period.
+    multiples = [np.multiply(values[0], times) for times in (2, 3)]
+    values += [p.tolist() for p in multiples if np.all(p < np.ptp(X, axis=0) / 2)]
+    values += [] if is_aliased(k, X) else [k.period]
+    return {"period": Options(values, below=0, above=0)}

@@ -19,7 +19,8 @@ class KernelRidge(DualRegressor):
 
     Parameters
     ----------
-    kernel : Kernel or function, default RBF()
+    kernel : Kernel or function, optional
+        By default, the `default_kernel` of the data.
     lam : float
         The penalty, which scikit-learn calls ``alpha``. With 0 the model interpolates,
         and takes the mean where equal points have different targets.

@@ -1,19 +1,24 @@
 """Exact leave-one-out for many penalties, as in lecture 6."""
 
-import warnings
 from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy.linalg import LinAlgWarning
 
-from ..numerics.solves import indefinite_error, resolution
+from ..estimator import warn
+from ..kernels import Constant
+from ..kernels.points import Points
+from ..numerics.solves import EPS, SAFETY, indefinite_error, resolution
 from ..numerics.symmetric import eigenpairs
-from ..validation import Array, as_finite, positive
+from ..validation import Array, Indices, as_finite, positive
 from .dual import DualRegressor, PlainForm
+from .repeats import first_copies
 from .rounding import lost_in_rounding
+from .terms import terms_of
 
-DEFAULT_LAMS = np.logspace(-6, 3, 19)
+# A penalty this far below every eigenvalue acts like 0, and this far above, like inf.
+BELOW, ABOVE = 1e6, 100
 
 
 class KernelRidgeCV(DualRegressor):
@@ -22,13 +27,16 @@ class KernelRidgeCV(DualRegressor):
     With G = (K + lam I)^-1 and alpha = G y, the model fitted without point i misses y_i
     by alpha_i / G_ii. One eigendecomposition of K serves every lam (lecture 6).
 
-    Leaving a row out removes all of its weight, but not other rows that repeat it.
+    Leaving a row out removes all of its weight. Rows that belong together, such as
+    those of one patient, are left out together if `fit` is told their `groups`.
 
     Parameters
     ----------
-    kernel : Kernel or function, default RBF()
+    kernel : Kernel or function, optional
+        By default, the `default_kernel` of the data.
     lams : array-like of shape (n_lams,), optional
-        The positive penalties to try; by default 19 from 1e-6 to 1e3.
+        The positive penalties to try. By default, two a decade across the eigenvalues
+        of K, and rows that are exact copies are then left out together.
     fit_intercept : bool
         Whether to fit b, which is not penalised, and is refitted for each point left
         out.
@@ -64,27 +72,36 @@ class KernelRidgeCV(DualRegressor):
         self.lams = lams
         self.fit_intercept = fit_intercept
 
-    def fit(self, X: Any, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
-        """Fit to n points `X` and targets `y`, shape (n,) or (n, n_targets)."""
-        lams = as_finite(DEFAULT_LAMS if self.lams is None else self.lams, "lams")
-        self.lams_ = lams.flatten()
-        least = positive(lams.min(), "every penalty in lams")
+    def fit(
+        self,
+        X: Any,
+        y: ArrayLike,
+        sample_weight: ArrayLike | None = None,
+        groups: ArrayLike | None = None,
+    ) -> Self:
+        """Fit to n points `X` and targets `y`, shape (n,) or (n, n_targets).
+
+        Rows with the same label in `groups`, shape (n,), are left out together.
+        """
+        stated = None if self.lams is None else as_finite(self.lams, "lams").flatten()
+        least = 0 if stated is None else positive(stated.min(), "every penalty in lams")
         X, y, plain = self._training_data(X, y, sample_weight)
-        if len(X) < 2:
-            raise ValueError("leave-one-out needs two points or more, got 1 sample")
+        together = self._rows_to_leave_out_together(X, y, groups)
         primal = self._primal_if_needed(X, plain, least)
-        mu, Q = (
-            primal.eigenpairs()
-            if primal
-            else eigenpairs(plain.gram(self._gram(X, copies=3)))
-        )
-        lams = self._usable(mu, 0 if primal else resolution(self._diagonal(X, plain)))
+        if primal:
+            mu, Q = primal.eigenpairs()
+        else:
+            mu, Q = eigenpairs(plain.gram(self._gram(X, copies=3)))
+        lams = self._penalties(stated, mu, X, plain, in_the_dual=not primal)
 
         Q, y = plain.centre(Q), plain.y  # with weights and b folded in
         g = 1 / (mu + lams[:, None])  # G = Q diag(g) Q', one row of g for each lam
         alphas = np.einsum("ij,lj,jt->lit", Q, g, Q.T @ y, optimize=True)
         G_ii = g @ Q.T**2
         misses = alphas / G_ii[:, :, None]
+        for rows in together:  # the same formula, with a block of G for G_ii
+            blocks = (Q[rows] * g[:, None]) @ Q[rows].T
+            misses[:, rows] = np.linalg.solve(blocks, alphas[:, rows])
 
         best = self._keep_the_best(lams, misses, plain)
         if primal:
@@ -94,14 +111,63 @@ class KernelRidgeCV(DualRegressor):
         self._keep_predictions((y - misses[best]) / plain.s + plain.y_mean)
         return self
 
-    def _usable(self, mu: Array, rounding: float) -> Array:
-        """Return the penalties that make K + lam I safely positive definite."""
+    def _rows_to_leave_out_together(
+        self, X: Points, y: Array, groups: ArrayLike | None
+    ) -> list[Indices]:
+        if len(X) < 2:
+            raise ValueError("leave-one-out needs two points or more, got 1 sample")
+        if groups is None:
+            labels = first_copies(X, y) if self.lams is None else np.arange(len(y))
+        elif np.shape(groups) != (len(self.X_fit_),):
+            raise ValueError(
+                f"X has {len(self.X_fit_)} points, but groups has shape "
+                f"{np.shape(groups)}"
+            )
+        else:
+            labels = np.asarray(groups)[self._used]
+        _, group, sizes = np.unique(labels, return_inverse=True, return_counts=True)
+        if len(sizes) == 1 and groups is not None:
+            raise ValueError("leaving a group out needs two groups or more, got 1")
+        several = np.flatnonzero((sizes > 1) & (sizes < len(y)))
+        return [np.flatnonzero(group == i) for i in several]
+
+    def _penalties(
+        self,
+        stated: Array | None,
+        mu: Array,
+        X: Points,
+        plain: PlainForm,
+        in_the_dual: bool,
+    ) -> Array:
+        """Set `lams_`, and return those for which K + lam I is safely invertible."""
+        diagonal = self._diagonal(X, plain)
+        rounding = resolution(diagonal) if in_the_dual else 0.0
+        unit = diagonal.sum() / plain.weights.sum()  # the average k(x, x)
+        if stated is not None:
+            self.lams_ = stated
+        elif in_the_dual:
+            self._require_every_term(X, plain, rounding)
+            least = max(mu.min() / BELOW, 10 * rounding - min(mu.min(), 0))
+            self.lams_ = _ladder(unit, least, ABOVE * np.abs(mu).max())
+        else:  # features are the roots of kernel values, and so is their rounding
+            blur = (SAFETY * EPS) ** 2 * diagonal.sum()
+            least = max(mu[mu > 0].min(initial=mu.max()) / BELOW, blur)
+            self.lams_ = _ladder(unit, least, ABOVE * mu.max())
         lams = self.lams_[mu.min() + self.lams_ > rounding]
         if len(lams):
             return lams
         if mu.min() < -rounding:
             raise indefinite_error(self.lams_.max())
         raise lost_in_rounding("every penalty", "kernel's values")
+
+    def _require_every_term(self, X: Points, plain: PlainForm, rounding: float) -> None:
+        """Penalties above K's rounding would silently erase a term that is below it."""
+        for term in terms_of(self.kernel_).values():
+            size = plain.weights @ term.diag(X)
+            if 0 < size < rounding and not isinstance(term, Constant):
+                raise lost_in_rounding(
+                    f"any penalty that suits {term!r}", "other terms"
+                )
 
     def _keep_the_best(self, lams: Array, misses: Array, plain: PlainForm) -> int:
         unit = np.abs(plain.y).max() or 1.0  # so that the squares cannot underflow
@@ -110,12 +176,11 @@ class KernelRidgeCV(DualRegressor):
         self.loo_errors_[self.lams_ >= lams.min()] = errors * unit**2
         self.lam_ = float(lams[errors.argmin()])
         if self.lam_ == lams.min() > self.lams_.min():
-            warnings.warn(
+            warn(
                 f"penalties below {self.lam_:g} could not be tried, and one may be "
                 "better: K + lam I is not safely positive definite for them. If the "
                 "kernel is valid, centre and scale X, or narrow the kernel",
                 LinAlgWarning,
-                stacklevel=3,
             )
         return int(errors.argmin())
 
@@ -124,3 +189,12 @@ class KernelRidgeCV(DualRegressor):
         unused = np.delete(np.arange(len(self.X_fit_)), self._used)
         if len(unused):  # rows of weight 0 were left out all along
             self.loo_predictions_[unused] = self._f(self.X_fit_[unused])
+
+
+def _ladder(unit: float, least: float, most: float) -> Array:
+    """Return `unit` times those powers of sqrt(10) that lead from `least` to `most`."""
+    if not 0 < least < most:  # the kernel is constant here, so any penalty will do
+        return np.array([least or 1.0])
+    unit = abs(unit) or most
+    first, last = np.ceil(2 * np.log10([least / unit, most / unit]))
+    return unit * 10 ** (np.arange(first, last + 1) / 2)

@@ -4,10 +4,12 @@ from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
+from scipy.sparse import issparse
 from sklearn.base import MultiOutputMixin, RegressorMixin, clone
+from sklearn.utils import Tags
 from sklearn.utils.validation import has_fit_parameter
 
-from ..estimator import Estimator
+from ..estimator import Estimator, KernelEstimator
 from ..kernels.points import Points, as_any_points
 from ..numerics.least_squares import NormalEquations, batches, floats_needed
 from ..numerics.solves import EPS, solve_psd
@@ -33,8 +35,10 @@ class Ridge(MultiOutputMixin, RegressorMixin, Estimator):
 
     Parameters
     ----------
-    lam : float
-        The penalty; 0 gives least squares, and its shortest w if there are many.
+    lam : float, optional
+        The penalty; 0 gives least squares, and its shortest w if there are many. By
+        default it is 1 and, if there are no `features`, applies as though the columns
+        of X were standardised, so that their units do not matter.
     features : transformer or function, optional
         The feature map phi, such as `GaussianBasis` or `Nystroem`. A transformer is
         copied and fitted on X. A function takes rows of X to rows of Phi. By default
@@ -62,7 +66,7 @@ class Ridge(MultiOutputMixin, RegressorMixin, Estimator):
 
     def __init__(
         self,
-        lam: float = 1.0,
+        lam: float | None = None,
         features: Any = None,
         fit_intercept: bool = True,
         progress: bool = False,
@@ -74,11 +78,13 @@ class Ridge(MultiOutputMixin, RegressorMixin, Estimator):
 
     def fit(self, X: Any, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
         """Fit to n points `X` and targets `y`, shape (n,) or (n, n_targets)."""
-        lam = non_negative(self.lam, "lam")
+        stated = 1.0 if self.lam is None else non_negative(self.lam, "lam")
         X, y, weights = self._training_data(X, y, sample_weight)
         self.features_ = self._fit_features(X, y, weights)
 
         sums = self._normal_equations(X, y, weights)  # centred, if there is a b
+        standardise = self.lam is None and self.features is None
+        lam = sums.variances if standardise else stated
         if sums.is_well_conditioned(lam):
             w = solve_psd(sums.PhiT_Phi, sums.PhiT_Y, lam)  # (Phi'Phi + lam I)^-1 Phi'y
         else:
@@ -86,7 +92,7 @@ class Ridge(MultiOutputMixin, RegressorMixin, Estimator):
         b = sums.Y_mean - sums.Phi_mean @ w
 
         if self.features is not None:
-            self._check_rounding(w, y, lam, weights)
+            self._check_rounding(w, y, stated, weights)
         self.coef_ = w.reshape(len(w), *y.shape[1:])
         self._f_0 = self._y_0 + b.reshape(y.shape[1:])
         self.intercept_ = self._f_0 - self._phi_0 @ self.coef_
@@ -104,8 +110,17 @@ class Ridge(MultiOutputMixin, RegressorMixin, Estimator):
         ]
         return self._f_0 + np.concatenate(changes)
 
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.sparse = True
+        return tags
+
     def _points(self, X: Any) -> Points:
-        return as_points(X) if self.features is None else as_any_points(X)
+        if isinstance(self.features, KernelEstimator) and hasattr(X, "iloc"):
+            return X.reset_index(drop=True)  # its kernel may choose columns by name
+        if self.features is None and not issparse(X):
+            return as_points(X)
+        return as_any_points(X)
 
     def _training_data(
         self, X: Any, y: ArrayLike, sample_weight: ArrayLike | None
@@ -114,7 +129,7 @@ class Ridge(MultiOutputMixin, RegressorMixin, Estimator):
         points = self._points(X)
         remember_features(self, X, points)
         y, weights = as_targets(y, len(points)), as_weights(sample_weight, len(points))
-        used = slice(None) if weights.all() else np.flatnonzero(weights)
+        used = slice(None) if weights.all() else weights > 0
         return points[used], y[used], weights[used]
 
     def _fit_features(self, X: Points, y: Array, weights: Array) -> Any:
@@ -134,7 +149,7 @@ class Ridge(MultiOutputMixin, RegressorMixin, Estimator):
         require_memory(
             floats_needed(len(X), m),
             f"Ridge with {m:,} features",
-            "With fewer points than features, use KernelRidge.",
+            "With fewer points than features, use KernelRidge, such as with Linear().",
         )
         return NormalEquations(
             lambda rows: self._phi(X[rows], m),
@@ -154,16 +169,21 @@ class Ridge(MultiOutputMixin, RegressorMixin, Estimator):
 
     def _phi(self, points: Points, m: int | None = None) -> Array:
         if self.features_ is None:
-            return points
+            return _dense(points)
         transform = getattr(self.features_, "transform", self.features_)
         if not callable(transform):
             raise TypeError(
                 f"features must be a transformer or a function, got {transform!r}"
             )
-        Phi = as_points(transform(points), "the features")
+        Phi = as_points(_dense(transform(points)), "the features")
         if Phi.shape != (len(points), m or Phi.shape[1]):
             raise ValueError(
                 "features must give one row a point, always of the same length: it "
                 f"took shape {points.shape} to {Phi.shape}"
             )
         return Phi
+
+
+def _dense(batch: Any) -> Array:
+    """Phi'Phi is dense, so one batch of sparse rows may as well be."""
+    return batch.toarray() if issparse(batch) else batch

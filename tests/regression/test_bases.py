@@ -57,7 +57,7 @@ def test_default_centres_follow_the_units(Basis):
     [
         (kk.PolynomialBasis(1.5), [0, 1], "whole number"),
         (kk.GaussianBasis(), [0.1] * 7, "pass sigma"),
-        (kk.GaussianBasis(), np.eye(12), r"10\^12 centres"),
+        (kk.GaussianBasis(10), np.eye(12), r"10\^12 centres"),
         (kk.SigmoidBasis(sigma=-1), [0, 1], "sigma must be positive"),
         (kk.SigmoidBasis([0, 1]), np.eye(2), "centres have 1 features, but X has 2"),
     ],
@@ -70,3 +70,12 @@ def test_refusals_name_the_cause(basis, X, cause):
 def test_too_many_monomials_are_refused_at_once():
     with pytest.raises(MemoryError, match="KernelRidge"):
         kk.PolynomialBasis(10).fit_transform(np.eye(100))
+
+
+@pytest.mark.parametrize("Basis", [kk.GaussianBasis, kk.SigmoidBasis])
+@pytest.mark.parametrize("d", [1, 2, 12])
+def test_a_constant_column_changes_no_prediction(Basis, d):
+    X, y, _ = problem(40, d)
+    padded = np.column_stack([X, np.full(40, 0.1)])
+    expected = kk.Ridge(features=Basis()).fit(X, y).predict(X)
+    assert_allclose(kk.Ridge(features=Basis()).fit(padded, y).predict(padded), expected)

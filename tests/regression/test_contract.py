@@ -48,7 +48,7 @@ LEAVES_ROWS_OUT = {
     ids=repr,
 )
 def test_follows_sklearn(model):
-    assert_follows_sklearn(model, LEAVES_ROWS_OUT if model in TUNED else None)
+    assert_follows_sklearn(model, LEAVES_ROWS_OUT if model is TUNED[1] else None)
 
 
 @every_model

@@ -64,3 +64,11 @@ def test_predictions_converge_where_coefficients_drift():
 
 def test_copies_of_one_point_give_the_mean():
     assert_allclose(kk.KernelGD().fit([3, 3, 3], [1, 2, 6]).predict([3, 9]), 3)
+
+
+def test_the_default_steps_stop_before_they_fit_the_noise():
+    x, grid = np.linspace(0, 1, 30), np.linspace(0, 1, 200)
+    Y = np.random.default_rng(0).normal(size=(30, 100))  # the truth is 0
+    chosen, long = (kk.KernelGD(n_steps=t).fit(x, Y) for t in (None, 1000))
+    assert np.mean(chosen.predict(grid) ** 2) < 0.85 * np.mean(long.predict(grid) ** 2)
+    assert len(kk.KernelGD(kk.RBF()).fit(x, Y).history_) == 1001

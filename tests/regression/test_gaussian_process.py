@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from numpy.testing import assert_allclose
 from scipy.linalg import LinAlgWarning
 from scipy.stats import multivariate_normal
 from sklearn import gaussian_process
@@ -19,8 +20,9 @@ y = np.sin(2 * X[:, 0]) + rng.normal(0, 0.2, size=30)
 KERNEL = 2 * kk.RBF([0.7, 2])
 
 
-def test_follows_sklearn():
-    assert_follows_sklearn(kk.GaussianProcess(noise=0.1))
+@pytest.mark.parametrize("noise", [0.1, None])
+def test_follows_sklearn(noise):
+    assert_follows_sklearn(kk.GaussianProcess(noise=noise))
 
 
 def test_agrees_with_sklearn_and_with_kernel_ridge():
@@ -156,3 +158,99 @@ def test_says_when_rounding_keeps_it_from_interpolating():
     x = np.arange(10.0)
     with pytest.warns(LinAlgWarning, match="noise = 0 is too small"):
         kk.GaussianProcess(kk.RBF(30), noise=0).fit(x, x % 2)
+
+
+@pytest.mark.parametrize("unit", [1e-9, 1, 1e9])
+@pytest.mark.parametrize("targets", [[10, 20, 30], [10, 30, 10], [1013, 1012, 1015]])
+def test_with_no_arguments_the_error_bars_cover_the_data(targets, unit):
+    x, targets = [0, 2, 4], unit * np.array(targets)
+    gp = kk.GaussianProcess().fit(x, targets)
+    mean, std = gp.predict(x, return_std=True)
+    assert (abs(mean - targets) <= 2 * std).all()
+    assert_allclose(gp.predict([1e3], True), [[targets.mean()], [targets.std()]])
+
+
+@pytest.mark.parametrize("kernel", [None, kk.RBF(1)])
+@pytest.mark.parametrize("s", [0.01, 0.3, 2])
+def test_a_noise_left_out_is_found_and_the_band_covers_new_readings(kernel, s):
+    rng = np.random.default_rng(0)
+    x = rng.uniform(0, 30, 2500)
+    readings = np.sin(x) + rng.normal(0, s, 2500)
+    gp = kk.GaussianProcess(kernel).fit(x[:500], readings[:500])
+    mean, std = gp.predict(x[500:], return_std=True, include_noise=True)
+    assert abs(np.mean(abs(readings[500:] - mean) < 1.96 * std) - 0.95) < 0.025
+    assert 0.85 < np.sqrt(gp.noise_) / s < 1.15
+    assert kernel is None or (gp.kernel_ == kernel and gp.mean_ == 0)
+
+
+def test_a_noise_left_out_is_found_on_years_and_in_data_entered_twice():
+    x = np.arange(1900.0, 2000)
+    readings = (x - 1950) ** 2 / 100 + np.random.default_rng(0).normal(0, 0.1, 100)
+    assert (
+        0.007
+        < kk.GaussianProcess(1e8 * kk.Polynomial(2)).fit(x, readings).noise_
+        < 0.013
+    )
+    once, twice = (
+        kk.GaussianProcess().fit(x.repeat(r), readings.repeat(r)) for r in (1, 2)
+    )
+    assert_allclose(twice.predict(x, True), once.predict(x, True))
+
+
+def test_a_stated_kernel_far_too_small_for_the_targets_gets_a_warning():
+    with pytest.warns(UserWarning, match="taken for noise.*tune=True"):
+        kk.GaussianProcess(kk.RBF()).fit([0, 2, 4], [10, 20, 30])
+
+
+@pytest.mark.parametrize("kernel", [KERNEL, kk.Polynomial(2)])
+@pytest.mark.parametrize("least", [0, 1e-9, 0.01])
+def test_one_noise_a_reading(kernel, least):
+    noise = least + np.linspace(0, 1, 30)
+    gp = kk.GaussianProcess(kernel, list(noise)).fit(X, y)
+    A, k_x = kernel(X) + np.diag(noise), kernel(X, NEW)
+    assert_allclose(gp.predict(NEW), k_x.T @ np.linalg.solve(A, y))
+    assert_allclose(gp.covariance(NEW), kernel(NEW) - k_x.T @ np.linalg.solve(A, k_x))
+    assert_allclose(gp.log_marginal_likelihood_, multivariate_normal(cov=A).logpdf(y))
+    assert_allclose(gp.noise_, noise)
+
+
+@pytest.mark.parametrize("tune", [False, True])
+def test_one_noise_a_reading_is_kept_while_the_kernel_is_chosen(tune):
+    rng, x = np.random.default_rng(0), np.linspace(0, 10, 80)
+    noise = np.where(np.arange(80) % 2, 100, 1e-4)
+    noise[0] = 0
+    gp = kk.GaussianProcess(noise=noise, tune=tune)
+    gp.fit(x, 5 + np.sin(x) + rng.normal(0, np.sqrt(noise)))
+    assert_allclose(gp.predict(x[:-1]), 5 + np.sin(x[:-1]), atol=0.03)
+    assert_allclose(gp.noise_, noise)
+    with pytest.raises(ValueError, match="that of a new one is unknown"):
+        gp.predict(x, return_std=True, include_noise=True)
+
+
+@pytest.mark.parametrize(
+    ("noise", "cause"),
+    [([1, 1], "3 points"), ([1, -1, 1], "negative"), ([1, np.nan, 1], "NaN")],
+)
+def test_bad_noises_are_refused(noise, cause):
+    with pytest.raises(ValueError, match=cause):
+        kk.GaussianProcess(noise=noise).fit([0, 1, 2], [0, 1, 0])
+
+
+@pytest.mark.parametrize("Model", [kk.GaussianProcess, kk.KernelRidge])
+def test_features_that_depend_on_the_batch_are_not_used(Model):
+    words = ["aab", "bcc", "cda", "dde", "efa", "ffg"]
+    k = kk.Spectrum(2).warp(lambda i: words[int(i[0])])
+    model = Model(k, 1e-9).fit(range(6), [1, 2, 3, 4, 5, 6])
+    assert_allclose(model.predict(range(5, -1, -1)), [6, 5, 4, 3, 2, 1])
+    assert_allclose(model.predict([4]), 5)
+
+
+def test_a_few_points_are_not_taken_to_be_exact():
+    rng, inside = np.random.default_rng(0), []
+    for x in rng.uniform(0, 6, (100, 58)):
+        readings = np.sin(x) + rng.normal(0, 0.3, 58)
+        mean, std = (
+            kk.GaussianProcess().fit(x[:8], readings[:8]).predict(x[8:], True, True)
+        )
+        inside.append(abs(mean - readings[8:]) < 1.96 * std)
+    assert np.mean(inside) > 0.84  # the likeliest noise covers 0.81

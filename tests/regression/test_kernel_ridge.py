@@ -1,3 +1,5 @@
+from functools import partial
+
 import numpy as np
 import pytest
 from hypothesis import given
@@ -92,7 +94,9 @@ def test_years_and_timestamps_keep_their_digits(origin, degree):
         assert_allclose(model.dual_coef_, y - expected, atol=1e-5)
 
 
-@pytest.mark.parametrize("Model", [kk.KernelRidge, kk.KernelRidgeCV, kk.KernelGD])
+@pytest.mark.parametrize(
+    "Model", [kk.KernelRidge, partial(kk.KernelRidgeCV, lams=[1]), kk.KernelGD]
+)
 @pytest.mark.parametrize("kernel", [kk.Linear() + kk.RBF(), kk.Polynomial(3)], ids=repr)
 def test_a_fit_that_would_be_noise_is_refused(Model, kernel):
     with pytest.raises(ValueError, match="Centre and scale X"):

@@ -80,3 +80,68 @@ def test_a_linear_fit_keeps_its_digits_at_any_offset(offset):
     model = kk.KernelRidgeCV(kk.Linear(), [0.1]).fit(x + offset, np.sin(x / 3))
     expected = RidgeCV([0.1]).fit(x[:, None], np.sin(x / 3)).predict(x[:, None])
     assert_allclose(model.predict(x + offset), expected, atol=1e-6)
+
+
+def test_the_default_penalties_suit_a_cubic_kernel_on_raw_concrete():
+    table = kk.datasets.load_concrete().to_numpy()
+    train, test = table[::4], np.delete(table, slice(None, None, 4), axis=0)
+    model = kk.KernelRidgeCV(kk.Polynomial(3)).fit(train[:, :8], train[:, 8])
+    assert model.score(test[:, :8], test[:, 8]) > 0.73
+
+
+@pytest.mark.parametrize("kernel", [kk.RBF(), kk.Polynomial(3), kk.Laplacian() + 1e4])
+@pytest.mark.parametrize("unit", [1e-30, 1e30])
+def test_the_default_penalties_follow_the_kernel_and_the_weights(kernel, unit):
+    X, y, w = problem(60)
+    plain = kk.KernelRidgeCV(kernel).fit(X, y, w)
+    for k, weights in [(unit * kernel, w), (kernel, unit * w)]:
+        scaled = kk.KernelRidgeCV(k).fit(X, y, weights)
+        assert_allclose(scaled.lam_, unit * plain.lam_)
+        assert_allclose(scaled.predict(X), plain.predict(X))
+
+
+@pytest.mark.parametrize(("origin", "degree"), [(2001, 2), (2001, 3), (1.7e9, 3)])
+def test_the_default_penalties_find_a_trend_in_years_and_timestamps(origin, degree):
+    x = np.arange(30.0)
+    trend = x + (x - 15) ** 2 / 10 * (origin < 1e4)
+    y = trend + np.random.default_rng(0).normal(0, 0.3, 30)
+    model = kk.KernelRidgeCV(kk.Polynomial(degree)).fit(origin + x, y)
+    assert_allclose(model.predict(origin + x), trend, atol=0.5)
+
+
+def test_the_default_penalties_never_erase_a_term():
+    x = np.linspace(0, 1e5, 50)
+    with pytest.raises(ValueError, match=r"suits RBF.*Centre and scale"):
+        kk.KernelRidgeCV(kk.Linear() + kk.RBF(1e4)).fit(1.7e9 + x, np.sin(x / 1e4))
+
+
+def test_data_entered_twice_does_not_flatter_the_default_penalties():
+    X, y, _ = problem(50)
+    once = kk.KernelRidgeCV().fit(X, y, np.full(50, 2))
+    twice = kk.KernelRidgeCV().fit(X.repeat(2, axis=0), y.repeat(2))
+    assert_allclose(twice.predict(X), once.predict(X))
+    assert_allclose(twice.loo_errors_.min(), once.loo_errors_.min())
+
+
+@pytest.mark.parametrize("kernel", [kk.RBF(), kk.Linear()])
+@pytest.mark.parametrize("fit_intercept", [False, True])
+def test_groups_are_left_out_whole(kernel, fit_intercept):
+    X, y, w = problem(targets=(2,))
+    w[0], groups = 0, np.random.default_rng(0).choice(list("abcdefghijkl"), 30)
+    model = kk.KernelRidgeCV(kernel, None, fit_intercept).fit(X, y, w, groups=groups)
+    for out in groups[1:, None] == groups:
+        rest = kk.KernelRidge(kernel, model.lam_, fit_intercept).fit(X, y, w * ~out)
+        out[0] = False
+        assert_allclose(model.loo_predictions_[out], rest.predict(X[out]))
+
+
+@pytest.mark.parametrize(("groups", "cause"), [([0], "shape"), ([0] * 3, "two groups")])
+def test_bad_groups_are_refused(groups, cause):
+    with pytest.raises(ValueError, match=cause):
+        kk.KernelRidgeCV().fit([0, 1, 2], [0, 1, 0], groups=groups)
+
+
+def test_the_default_penalties_reach_low_enough_for_exact_data():
+    x = np.linspace(-1, 1, 20)
+    model = kk.KernelRidgeCV(kk.Polynomial(3)).fit(x, x**3)
+    assert_allclose(model.predict([2]), 8, rtol=1e-5)

@@ -6,6 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose
 from sklearn import linear_model
+from sklearn.preprocessing import StandardScaler
 
 import kernelkit as kk
 from tests.regression.oracles import problem
@@ -88,3 +89,11 @@ def test_many_blocks_add_up_to_the_whole_problem(features):
     Phi, s = np.column_stack([X, np.ones(len(X))]), np.sqrt(w)
     expected = np.linalg.lstsq(s[:, None] * Phi, s * y)[0]
     assert_allclose(kk.Ridge(0, features).fit(X, y, w).predict(X), Phi @ expected)
+
+
+def test_with_no_penalty_stated_the_columns_count_as_standardised():
+    X, y, w = problem(40, 3)
+    X = np.column_stack([X * [1e-6, 1, 1e6], np.full(40, 0.1)])
+    U = StandardScaler().fit_transform(X, sample_weight=w)
+    expected = linear_model.Ridge(1).fit(U, y, w).predict(U)
+    assert_allclose(kk.Ridge().fit(X, y, w).predict(X), expected)
