@@ -5,7 +5,7 @@ from pathlib import Path
 from nbconvert.preprocessors import CSSHTMLHeaderPreprocessor
 from nbgrader.preprocessors import GetGrades
 
-from kernelkit_course.stock_feedback import KeepSecrets
+from kernelkit_course.stock_nbgrader import KeepKnownMetadata, KeepSecrets
 
 c = get_config()  # noqa: F821
 
@@ -28,5 +28,6 @@ c.CourseDirectory.ignore = [".*", "__pycache__", "*.pyc", "feedback"] + [
 # Allow a mark scheme in a written answer's cell, and not only in a task cell.
 c.ClearMarkScheme.enforce_metadata = False
 
-# By itself, generate_feedback shows every hidden test.
+# By themselves, these would release a key's saved widgets, and show its hidden tests.
+c.GenerateAssignment.preprocessors.append(KeepKnownMetadata)
 c.GenerateFeedback.preprocessors = [GetGrades, KeepSecrets, CSSHTMLHeaderPreprocessor]

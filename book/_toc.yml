@@ -74,4 +74,5 @@ parts:
       - file: instructors/feedback
       - file: instructors/trust
       - file: instructors/gradescope
+      - file: instructors/jupyterhub
       - file: contributing

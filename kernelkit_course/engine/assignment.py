@@ -234,12 +234,16 @@ def student_version(master: NotebookNode) -> NotebookNode:
         steps.CheckCellMetadata(log=quiet),
     ):
         notebook, resources = step.preprocess(notebook, resources)
-    # Anything else may hold answers: the saved state of a widget does.
+    return with_known_metadata(notebook)
+
+
+def with_known_metadata(notebook: NotebookNode) -> NotebookNode:
+    """Drop all other metadata, which may hold answers: a widget's saved state does."""
     notebook.metadata = nbformat.from_dict(
         {
-            group: _only(keys, master.metadata[group])
+            group: _only(keys, notebook.metadata[group])
             for group, keys in _NOTEBOOK_METADATA.items()
-            if group in master.metadata
+            if group in notebook.metadata
         }
     )
     for cell in notebook.cells:

@@ -7,7 +7,7 @@ again. The stopped cell keeps only its definitions, which later answers may need
 import threading
 import time
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import TypeVar
 
@@ -118,8 +118,9 @@ class Session:
         judge = self.worker.judge
         if with_judge:
             judge.connect()  # its start-up is not charged to the student
+        left = max(round(self.deadline - time.monotonic()), 1)
         watchdog = Watchdog(
-            self.limits,
+            replace(self.limits, wall_seconds=min(self.limits.wall_seconds, left)),
             self.worker.student.pid,
             judge.pid if with_judge else None,
             self._kill,

@@ -143,10 +143,15 @@ def export(
     rescale: Annotated[
         bool, Option("--rescale", help="Convert scores to the column's own maximum.")
     ] = False,
+    nbgrader: Annotated[
+        Path | None,
+        Option(help="The folder that holds nbgrader's submitted/, to put feedback in."),
+    ] = None,
 ) -> None:
     """Refresh grades.csv, the feedback and the report; fill in an LMS sheet."""
     from kernelkit_course.grading.export import save_sheet
     from kernelkit_course.grading.folder import Folder
+    from kernelkit_course.grading.hub_feedback import copy_feedback
     from kernelkit_course.grading.sheets import fill_sheet
 
     opened = Folder.open(folder)
@@ -166,6 +171,8 @@ def export(
             _say(["", f"Scores filled into '{filled.column}': {len(filled.filled)}"])
             _say([f"  {remark}" for remark in filled.remarks])
             _say([f"Upload {_short(path)}" for path in paths])
+        if nbgrader is not None:
+            _say(["", *copy_feedback(opened, everyone, nbgrader)])
 
 
 def sample_class(
@@ -208,16 +215,20 @@ def gradescope(
     sandbox: Annotated[
         bool, Option(help="With --no-sandbox, grade even if Gradescope allows none.")
     ] = True,
+    minutes: Annotated[
+        int, Option(min=10, max=40, help="The timeout that you set on Gradescope.")
+    ] = 10,
 ) -> None:
     """Write a Gradescope autograder for a homework."""
     from kernelkit_course.engine import Assignment
     from kernelkit_course.grading.folder import write
-    from kernelkit_course.grading.gradescope import bundle
+    from kernelkit_course.grading.gradescope import CONTAINER_MEMORY, bundle
 
     assignment = Assignment.load(find_assignment(homework))
-    write(_zip_name(out), bundle(assignment, _limits(cell_seconds), sandbox))
+    write(_zip_name(out), bundle(assignment, _limits(cell_seconds), sandbox, minutes))
     typer.echo(
-        f"Wrote {out}. Set its autograder points to {assignment.auto_max:g}. "
+        f"Wrote {out}. Set its autograder points to {assignment.auto_max:g}, its "
+        f"container to {CONTAINER_MEMORY}, and its timeout to {minutes} minutes. "
         "It holds the solutions: keep it private."
     )
 

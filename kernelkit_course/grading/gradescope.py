@@ -3,7 +3,8 @@
 import json
 import os
 import sys
-from dataclasses import asdict
+import time
+from dataclasses import asdict, replace
 from importlib.metadata import requires, version
 from importlib.resources import files
 from pathlib import Path
@@ -18,6 +19,7 @@ from kernelkit_course.engine import (
     Result,
     SandboxUnavailable,
     WrongHomework,
+    names,
     read_notebook,
 )
 from kernelkit_course.errors import CourseError
@@ -27,6 +29,13 @@ from kernelkit_course.grading.handout import package_files
 from kernelkit_course.grading.versions import choose
 from kernelkit_course.locations import LIBRARY
 
+CONTAINER_MEMORY = "2.0 CPU, 3.0GB RAM"  # the least setting that holds an answer's 2 GB
+OWN_MEMORY = 600 * 2**20  # of the grader, the judge and the libraries
+SPARE_SECONDS = 60  # to start, and to write the results
+MEMORY_LIMIT_FILES = (  # in version 2 of cgroups, and in version 1
+    Path("/sys/fs/cgroup/memory.max"),
+    Path("/sys/fs/cgroup/memory/memory.limit_in_bytes"),
+)
 PROJECT = """\
 [build-system]
 requires = ["hatchling"]
@@ -42,7 +51,9 @@ packages = ["kernelkit", "kernelkit_course"]
 """
 
 
-def bundle(assignment: Assignment, limits: Limits, sandbox: bool) -> bytes:
+def bundle(
+    assignment: Assignment, limits: Limits, sandbox: bool, minutes: int
+) -> bytes:
     """The zip to upload: the key, this very kernelkit, and the versions it runs on."""
     needed = [Requirement(line) for line in requires("kernelkit") or []]
     pins = [f"{r.name}=={version(r.name)}" for r in needed if r.marker is None]
@@ -53,6 +64,7 @@ def bundle(assignment: Assignment, limits: Limits, sandbox: bool) -> bytes:
         "homework": assignment.name,
         "limits": asdict(limits),
         "sandbox": sandbox,
+        "minutes": minutes,
     }
     key = f"solutions/{assignment.name}"
     contents = {
@@ -77,7 +89,9 @@ def bundle(assignment: Assignment, limits: Limits, sandbox: bool) -> bytes:
 def autograde(root: Path) -> dict[str, Any]:
     """Grade root/submission, in Gradescope's results format."""
     options = json.loads((root / "source" / "options.json").read_bytes())
-    name = options["homework"]
+    name, limits = options["homework"], Limits(**options["limits"])
+    deadline = time.monotonic() + 60 * options["minutes"] - SPARE_SECONDS
+    _require_memory(limits)
     assignment = Assignment.load(root / "source" / "solutions" / name / f"{name}.ipynb")
     uploads = [Upload(file, "student") for file in list_files(root / "submission")]
     if not uploads:
@@ -90,13 +104,15 @@ def autograde(root: Path) -> dict[str, Any]:
 
     def grade(sandbox: bool) -> Result:
         hide = [root / folder for folder in ("source", "submission", "results")]
-        limits = Limits(**options["limits"])
         # With no sandbox, only file permissions keep the key and the results safe.
         user = "nobody" if os.geteuid() == 0 else None
         with Grader(
             assignment, sandbox=sandbox, hide=hide, limits=limits, user=user
         ) as grader:
             grader.verify()
+            # At its own timeout, Gradescope would give 0 for every question.
+            left = min(deadline - time.monotonic(), limits.total_seconds)
+            grader.limits = replace(limits, total_seconds=left)
             return grader.grade(read_notebook(notebook), draw=False)
 
     try:
@@ -111,6 +127,18 @@ def autograde(root: Path) -> dict[str, Any]:
     return _results(assignment, result, handin.notes)
 
 
+def _require_memory(limits: Limits) -> None:
+    """Stop on every submission, rather than be killed on a few right ones."""
+    for path in filter(Path.is_file, MEMORY_LIMIT_FILES):
+        size = path.read_text().strip()
+        if size.isdigit() and int(size) < limits.memory_bytes + OWN_MEMORY:
+            raise CourseError(
+                f"This container has {int(size) / 2**30:.2g} GB of memory, too little "
+                f"to grade in. Instructor: choose {CONTAINER_MEMORY} or more in the "
+                "assignment's Autograder Settings."
+            )
+
+
 def _refusal(cause: str) -> dict[str, Any]:
     advice = "Please hand in your notebook again, as one .ipynb file."
     return {
@@ -123,17 +151,29 @@ def _refusal(cause: str) -> dict[str, Any]:
 def _results(
     assignment: Assignment, result: Result, notes: list[str]
 ) -> dict[str, Any]:
-    hidden = {test.name for test in assignment.tests if test.hidden}
-    tests: list[dict[str, Any]] = [
-        {
-            "name": verdict.test,
-            "score": verdict.points,
-            "max_score": verdict.max_points,
-            "output": verdict.message,
-            "visibility": "after_published" if verdict.test in hidden else "visible",
-        }
-        for verdict in result.verdicts
-    ]
+    cells = {test.name: test for test in assignment.tests}
+    tests: list[dict[str, Any]] = []
+    for verdict in result.verdicts:
+        cell = cells[verdict.test]
+        if cell.hidden and names.statements(cell.visible_source):
+            passed = verdict.passed or verdict.hidden  # it reached the hidden part
+            tests.append(
+                {
+                    "name": f"{cell.name}, visible part",
+                    "status": "passed" if passed else "failed",
+                    "output": "" if passed else verdict.message,
+                    "visibility": "visible",
+                }
+            )
+        tests.append(
+            {
+                "name": cell.name,
+                "score": verdict.points,
+                "max_score": verdict.max_points,
+                "output": verdict.message,
+                "visibility": "after_published" if cell.hidden else "visible",
+            }
+        )
     # What stopped in a hidden test would give that test's outcome away.
     remarks = {"Notes": [*notes, *result.repairs], "Needs review": result.review}
     tests += [
@@ -147,7 +187,7 @@ def _results(
         for name, lines in remarks.items()
         if lines
     ]
-    return {"tests": tests}
+    return {"score": result.score, "tests": tests}
 
 
 def main(root: Path) -> None:

@@ -6,6 +6,7 @@ import subprocess
 import sys
 import tomllib
 import zipfile
+from types import SimpleNamespace
 
 import nbformat
 import pytest
@@ -16,6 +17,7 @@ from kernelkit_course.locations import LIBRARY
 from tests.course.grading.classroom import (
     WRONG_DOUBLE,
     kernelkit,
+    master,
     put,
     work,
 )
@@ -63,6 +65,47 @@ def test_the_gradescope_scripts_grade_a_submission(room):
     assert "did you add 2?" in results["tests"][1]["output"]
     assert (root / "source").stat().st_mode & 0o077 == 0
     assert "31337" not in json.dumps(results)
+
+
+@pytest.mark.parametrize(
+    ("body", "status"), [("2 * x", "passed"), ("x + 2", "passed"), ("0", "failed")]
+)
+def test_gradescope_shows_the_visible_half_of_a_mixed_cell(room, body, status):
+    key = master()
+    key.cells[3].source = f"assert double(2) == 4, 'twice 2'\n{key.cells[3].source}"
+    room.set_homework(key)
+    root = unpack_autograder(room)
+    put(root / "submission", {"a.ipynb": work(double=f"def double(x): return {body}")})
+    shown = {
+        test["name"]: test
+        for test in gradescope.autograde(root)["tests"]
+        if test["visibility"] == "visible"
+    }
+    half = shown["double_hidden, visible part"]
+    assert (half["status"], "twice 2" in half["output"]) == (status, status == "failed")
+    assert "add 2" not in json.dumps(shown)
+
+
+def test_gradescope_stops_a_notebook_before_its_own_timeout(room, monkeypatch):
+    root = unpack_autograder(room)
+    clock = iter([0, 600 - gradescope.SPARE_SECONDS - 3])  # the key leaves 3 s
+    monkeypatch.setattr(gradescope, "time", SimpleNamespace(monotonic=clock.__next__))
+    sleeps = "import time\ndef square(x):\n    time.sleep(170)\n    return x * x"
+    put(root / "submission", {"hw1.ipynb": work(square=sleeps)})
+    tests = {test["name"]: test for test in gradescope.autograde(root)["tests"]}
+    assert tests["square_visible"]["score"] == 0
+    assert "square" in tests["Needs review"]["output"]
+
+
+def test_gradescope_gives_no_score_in_too_small_a_container(room, monkeypatch):
+    root = unpack_autograder(room)
+    put(root, {"submission/hw1.ipynb": work(), "memory.max": f"{768 * 2**20}\n"})
+    monkeypatch.setattr(gradescope, "MEMORY_LIMIT_FILES", [root / "memory.max"])
+    with pytest.raises(SystemExit, match=r"0\.75 GB .* 3\.0GB RAM"):
+        gradescope.main(root)
+    assert not any((root / "results").iterdir())
+    put(root, {"memory.max": f"{3 * 2**30}\n"})
+    assert gradescope.autograde(root)["score"] == 6
 
 
 def test_gradescope_tells_the_student_to_hand_in_again(room):

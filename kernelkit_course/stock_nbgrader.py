@@ -1,8 +1,4 @@
-"""Keep hidden tests out of the pages that nbgrader's own generate_feedback writes.
-
-nbgrader_config.py names this preprocessor. nbgrader runs tests and answers in one
-kernel, so any output could repeat a hidden test. Only the author's words are shown.
-"""
+"""What nbgrader_config.py adds to nbgrader's own commands, so that they leak no key."""
 
 import ast
 import builtins
@@ -17,9 +13,24 @@ from nbgrader.preprocessors import (
     NbGraderPreprocessor,
 )
 
+from kernelkit_course.engine.assignment import with_known_metadata
+
+
+class KeepKnownMetadata(NbGraderPreprocessor):
+    """For generate_assignment: release only the metadata that `release` does."""
+
+    def preprocess(
+        self, nb: NotebookNode, resources: dict
+    ) -> tuple[NotebookNode, dict]:
+        return with_known_metadata(nb), resources
+
 
 class KeepSecrets(NbGraderPreprocessor):
-    """Take out hidden tests, mark schemes and outputs; say why each test failed."""
+    """For generate_feedback: take out hidden tests, mark schemes and outputs.
+
+    nbgrader runs tests and answers in one kernel, so any output could repeat a hidden
+    test. A failure is told in its author's words alone.
+    """
 
     def preprocess_cell(
         self, cell: NotebookNode, resources: dict, index: int
