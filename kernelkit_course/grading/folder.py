@@ -123,6 +123,11 @@ class Folder:
         try:
             self.root.mkdir(mode=0o700, parents=True, exist_ok=True)
             path.touch()
+            probe = self.root / f".probe-{os.getpid()}"  # a lock alone needs no room
+            try:
+                probe.write_bytes(b"?")
+            finally:
+                probe.unlink(missing_ok=True)
         except OSError as error:
             raise CourseError(
                 f"Cannot write in {self.root}: {_cause(error)}"
@@ -137,9 +142,6 @@ class Folder:
                 raise CourseError(
                     f"Another kernelkit command is at work in {self.root}."
                 ) from error
-            probe = self.root / ".probe"
-            write(probe, "Is there room, and may we write?")
-            probe.unlink()
             yield
 
     def check_gradebook(self) -> None:

@@ -101,7 +101,14 @@ class Matcher:
         self.by_name: dict[str, list[Person]] = defaultdict(list)
         self.teams: dict[str, list[Person]] = defaultdict(list)
         self.team_spellings: dict[str, set[str]] = defaultdict(set)
+        # "red" and "Red." are one team, but "1-1" and "11" are two.
+        names: dict[str, str] = {}
         for person in people:
+            same = [
+                unicodedata.normalize("NFKC", t).casefold().rstrip(".")
+                for t in person.teams
+            ]
+            person.teams = sorted(set(map(names.setdefault, same, person.teams)))
             self.by_id[same_id(person.id)].append(person)
             for alias in set(map(same_id, person.aliases)):
                 self.by_alias[alias].append(person)

@@ -200,7 +200,9 @@ def _moodle(table: Table, homework: str, wanted: str | None) -> tuple[int, str]:
     place = table.column(heading(wanted or "grade"))
     if wanted and place is None:
         raise CourseError(f"{table.path} has no column '{wanted}'.")
-    return place or maximum - 1, max(row[maximum] for row in table.rows)
+    return place or maximum - 1, next(
+        (r[maximum] for r in table.rows if r[maximum]), ""
+    )
 
 
 def _scale(out_of: str, max_score: float, column: str, rescale: bool) -> float:

@@ -92,6 +92,11 @@ def test_canvas_downloads_one_members_file_for_a_group(room, red, blue):
     assert room.scores() == {"1": "6", "2": "6", "3": "3", "4": "3"}
 
 
+def test_a_teams_name_may_be_typed_differently(room):
+    room.run({"a.ipynb": GOOD}, "id,team\na,Red\nb,RED.\nc,Blue")
+    assert room.scores() == {"a": "6", "b": "6", "c": "missing"}
+
+
 def test_a_groups_resubmission_may_come_under_another_member(room):
     room.run({"teamred_2_50_hw1.ipynb": POOR}, GROUPS, day=15)
     room.run({"teamred_1_60_hw1.ipynb": GOOD}, day=18)
