@@ -199,7 +199,7 @@ class RandomFourierFeatures(KernelApproximation):
         self.frequencies_ = draw_frequencies(self.kernel_, x, (m + 1) // 2, rng)
         self._n_features_out = m
         self._amplitude = np.sqrt(2 * self.kernel_.diag(x)[0] / m)
-        self._typical_frequency = np.quantile(np.abs(self.frequencies_), 0.25, axis=0)
+        self._typical_frequency = np.quantile(abs(self.frequencies_[:32]), 0.25, axis=0)
         x = self._as_vectors(x)
         self.origin_ = x[0] if is_dense(x) and self._loses_phase(10 * x) else 0.0
         return self
@@ -223,8 +223,8 @@ class RandomFourierFeatures(KernelApproximation):
         if not is_table(X):
             return X
         # The kernel has checked the columns that it reads. The others may hold text.
-        read = zip(column_names(X), self.frequencies_.any(axis=0), strict=True)
-        columns = [X[name] if is_read else np.zeros(len(X)) for name, is_read in read]
+        waves = zip(column_names(X), self.frequencies_.T, strict=True)
+        columns = [X[name] if w.any() else np.zeros(len(X)) for name, w in waves]
         return np.column_stack(columns).astype(float)
 
     def _loses_phase(self, X: Points) -> bool:
@@ -238,7 +238,9 @@ def draw_frequencies(k: Kernel, x: Points, m: int, rng: np.random.Generator) -> 
     k(x, x) times the mean of cos(omega . (x - z)), over some distribution of omega.
     """
     d = len(column_names(x)) or x.shape[1]
-    match None if k.is_altered else k:
+    match k:
+        case _ if k.is_altered:  # a subclass with a formula of its own
+            pass
         case kernels.RBF():
             return rng.normal(size=(m, d)) / k.scale
         case kernels.Laplacian() | kernels.Matern():  # Student's t, with 2 nu degrees

@@ -54,7 +54,7 @@ def _forgetting_on_failure(fit: Callable[..., Any]) -> Callable[..., Any]:
             return fit(self, *args, **kwargs)
         except BaseException:
             for name in [name for name in vars(self) if name.endswith("_")]:
-                del vars(self)[name]
+                delattr(self, name)
             raise
 
     return guarded

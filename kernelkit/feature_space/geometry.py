@@ -154,7 +154,9 @@ def without_offsets(k: Kernel, X: Points) -> Kernel:
 
 
 def _term_by_term(k: Kernel) -> Kernel:
-    match None if k.is_altered else k:
+    match k:
+        case _ if k.is_altered:  # a subclass with a formula of its own
+            pass
         case kernels.Constant():
             return kernels.Constant(0)
         case kernels.Linear():
@@ -189,5 +191,5 @@ def check_spread(kernel: Kernel, X: Points, K: Array, p: Array) -> tuple[Array, 
     """
     means = p @ K
     size = max(np.abs(K.diagonal()).max(), np.abs(means).max())
-    require_resolution(kernel, X, p @ (K.diagonal() - means), size)
+    require_resolution(kernel, X, float(p @ (K.diagonal() - means)), size)
     return means, size

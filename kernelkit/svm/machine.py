@@ -107,7 +107,7 @@ class SupportVectorMachine(KernelEstimator):
             self._w = np.array([s.beta @ X[s.support] for s in solutions])
             c = 0 if self.fit_intercept else self.kernel_.get_params()["c"]
             self._b = self.intercept_ + [c * s.beta.sum() for s in solutions]
-        vars(self).pop("history_", None)
+        self.__dict__.pop("history_", None)
         if recorder:
             self.history_ = recorder.history(used, len(X), y_origin)
         if self._origin is not None:  # report b for the caller's origin
