@@ -1,4 +1,4 @@
-"""Make nbval run each lecture's worked solutions and explorers after its last cell."""
+"""Make nbval hold each lecture to its text, and run its solutions and explorers."""
 
 from collections import defaultdict
 
@@ -8,6 +8,7 @@ from nbval.plugin import IPyNbCell, IPyNbFile
 
 from tests.lectures import after_the_lecture
 
+BE_STRICT = "import kernelkit.viz; kernelkit.viz.assertions.strict = True"
 CHECK_EXPLORERS = (
     f"import runpy; runpy.run_path({after_the_lecture.__file__!r})['check_explorers']()"
 )
@@ -16,21 +17,20 @@ CHECK_EXPLORERS = (
 @pytest.hookimpl(wrapper=True)
 def pytest_make_collect_report(collector):
     report = yield
-    if isinstance(collector, IPyNbFile) and collector.path.match("lectures/[01]*"):
+    if isinstance(collector, IPyNbFile) and collector.path.match("lectures/*"):
         solutions = after_the_lecture.solution_code(collector.nb)
-        extras = (
-            {}
-            if collector.path.name.startswith("00")
-            else {"Explorers": CHECK_EXPLORERS}
-        )
-        extras |= {f"Solution {i}": code for i, code in enumerate(solutions, start=1)}
-        for name, code in extras.items():
-            cell = IPyNbCell.from_parent(
-                collector,
-                name=name,
-                cell_num=len(report.result),
-                cell=new_code_cell(code),
-                options=defaultdict(bool),  # run it, and compare no output
-            )
-            report.result.append(cell)
+        after = {f"Solution {i}": code for i, code in enumerate(solutions, start=1)}
+        after["Explorers"] = CHECK_EXPLORERS
+        report.result.insert(0, _cell(collector, "Strict assertions", BE_STRICT))
+        report.result += [_cell(collector, name, code) for name, code in after.items()]
     return report
+
+
+def _cell(collector, name, code):
+    return IPyNbCell.from_parent(
+        collector,
+        name=name,
+        cell_num=-1,  # it is not in the notebook
+        cell=new_code_cell(code),
+        options=defaultdict(bool),  # run it, and compare no output
+    )

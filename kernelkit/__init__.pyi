@@ -55,3 +55,4 @@ from .svm import SVC as SVC
 from .svm import SVR as SVR
 from .viz import explore as explore
 from .viz import quiz as quiz
+from .viz import soft_assertions as soft_assertions

@@ -3,6 +3,7 @@
 What only a few lectures need is in a module named after its topic.
 """
 
+from .assertions import soft_assertions
 from .explorer import explore
 from .figures import figure, show
 from .plots import bars, decision_regions, heatmap, rug, scatter_classes
@@ -43,5 +44,6 @@ __all__ = [
     "rug",
     "scatter_classes",
     "show",
+    "soft_assertions",
     "use_style",
 ]

@@ -18,7 +18,7 @@ def check_explorers():
     from kernelkit.viz.explorer import Explorer
 
     explorers = [thing for thing in gc.get_objects() if type(thing) is Explorer]
-    assert len(explorers) >= 2
+    assert explorers
     for explorer in explorers:
         explorer.picture_at([0 for _ in explorer.sliders])
         explorer.picture_at([-1 for _ in explorer.sliders])

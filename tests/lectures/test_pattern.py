@@ -1,10 +1,13 @@
 """Every lecture has the parts, and keeps to the limits, that the course promises."""
 
+import ast
 import re
 from pathlib import Path
 
 import nbformat
 import pytest
+
+from tests.lectures.after_the_lecture import solution_code
 
 LECTURES = sorted((Path(__file__).parents[2] / "lectures").glob("[01]*.ipynb"))[1:]
 SLIDE_TYPES = {"slide", "subslide", "fragment", "notes", "skip"}
@@ -50,6 +53,34 @@ def test_exercises_are_numbered_and_solved(lecture):
         assert "<details>\n<summary>Solution</summary>\n\n" in exercise
         assert exercise.endswith("\n\n</details>")
     assert any("```python" in exercise for exercise in exercises)
+
+
+def is_soft(node):
+    header = isinstance(node, ast.With) and ast.unparse(node.items[0])
+    return header == "kk.soft_assertions()"
+
+
+def hard_assertions(node):
+    if isinstance(node, ast.Assert):
+        yield ast.unparse(node)
+    elif not is_soft(node):
+        for child in ast.iter_child_nodes(node):
+            yield from hard_assertions(child)
+
+
+def test_no_assertion_can_stop_the_notebook(lecture):
+    code = "\n".join([text(lecture, "code"), *solution_code(lecture)])
+    assert list(hard_assertions(ast.parse(code))) == []
+
+
+def test_no_hidden_check_can_stop_the_notebook(lecture):
+    harmless = ast.Import | ast.ImportFrom | ast.FunctionDef
+    for cell in lecture.cells:
+        if "remove-cell" in cell.metadata.get("tags", []):
+            for statement in ast.parse(cell.source).body:
+                assert is_soft(statement) or isinstance(statement, harmless), (
+                    cell.source
+                )
 
 
 def test_code_fits_the_column_of_the_book(lecture):
