@@ -4,6 +4,7 @@ import re
 import unicodedata
 from collections import defaultdict
 from dataclasses import replace
+from typing import Any
 
 from kernelkit_course.grading.records import Handin
 from kernelkit_course.grading.roster import Person, Roster, same_id
@@ -129,7 +130,7 @@ def could_be(person: Person, name: str) -> bool:
 
 def _merged(first: Person, second: Person) -> Person:
     """Nothing that one roster says is lost by another's silence."""
-    lists = {
+    lists: dict[str, Any] = {
         name: sorted({*value, *getattr(second, name)})
         for name, value in vars(first).items()
         if isinstance(value, list)

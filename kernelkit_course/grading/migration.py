@@ -24,7 +24,7 @@ def new_files(root: Path, homework: str, roster: Any) -> Iterator[tuple[Path, by
         yield root / "rosters" / "earlier.json", json.dumps(saved, indent=1).encode()
     for record in root.glob("submitted/*/handin.json"):
         notebook = record.parent / homework / f"{homework}.ipynb"
-        handins = _handins(json.loads(record.read_bytes()), notebook, day_first)
+        handins = _handins(_read(record), notebook, day_first)
         saved_handins = json.dumps([asdict(handin) for handin in handins], indent=1)
         yield record.with_name("handins.json"), saved_handins.encode()
         if name := file_stem(handins[0].digest):
@@ -49,6 +49,13 @@ def old_files(root: Path, homework: str) -> list[Path]:
         for name in names
         if (student / name).exists()
     ]
+
+
+def _read(path: Path) -> Any:
+    try:
+        return json.loads(path.read_bytes())
+    except ValueError as error:
+        raise CourseError(f"Cannot read {path}: {error}") from error
 
 
 def _handins(

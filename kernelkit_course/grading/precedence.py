@@ -163,16 +163,16 @@ def _may_be_newer(broken: Handin, chosen: Handin) -> bool:
 
 def _came_after(one: Handin, other: Handin, margin: timedelta = SAME_MOMENT) -> bool:
     """By the first times known of each, with any zones ignored: no proof."""
-    first, second = (
-        min(
-            (datetime.fromisoformat(t).replace(tzinfo=None) for t in times if t),
-            default=None,
-        )
-        for times in (
-            [h.time, *(seen.time for seen in h.sightings)] for h in (one, other)
-        )
-    )
+    first, second = _first_known(one), _first_known(other)
     return bool(first and second and first - second > margin)
+
+
+def _first_known(handin: Handin) -> datetime | None:
+    times = [handin.time, *(seen.time for seen in handin.sightings)]
+    if not (handin.sightings or handin.is_from_lms):
+        times = [handin.saved]  # when format 1 stored it
+    moments = (datetime.fromisoformat(time) for time in times if time)
+    return min((moment.replace(tzinfo=None) for moment in moments), default=None)
 
 
 def _is_later(one: str, other: str, margin: timedelta) -> bool:

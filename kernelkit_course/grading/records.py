@@ -162,7 +162,9 @@ class Handin:
 
     @classmethod
     def from_json(cls, saved: dict[str, Any]) -> "Handin":
-        return cls(**saved | {"sightings": [Sighting(*s) for s in saved["sightings"]]})
+        handin = cls(**saved)
+        handin.sightings = [Sighting(*seen) for seen in saved["sightings"]]
+        return handin
 
 
 @dataclass

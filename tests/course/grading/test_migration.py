@@ -49,6 +49,7 @@ def test_grading_the_same_downloads_again_changes_no_grade(old):
 
 def test_later_work_replaces_what_the_old_folder_held(old):
     files = {
+        "Fourth Student_4_assignsubmission_file/hw1.ipynb": work(),
         "Sixth Student_6_assignsubmission_file/hw1.ipynb": work(why=None),
         "Seventh Student_7_assignsubmission_file/hw1.ipynb": work(),
     }
@@ -57,6 +58,7 @@ def test_later_work_replaces_what_the_old_folder_held(old):
         {"new.zip": zipped(files, dict.fromkeys(files, (2099, 1, 1, 0, 0, 0)))},
     )
     old.grade_download("new.zip", "--late-penalty", 0)
+    assert old.rows()["4"]["status"] == "review"  # after the file put in by hand
     assert columns(old.rows(), "status auto_score why")["6"] == ["graded", "6", "0"]
     assert columns(old.rows(), "status auto_score why")["7"] == ["graded", "6", ""]
 
