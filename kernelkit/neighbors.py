@@ -11,7 +11,8 @@ from sklearn.base import (
 )
 
 from .estimator import Estimator
-from .numerics.balls import ALMOST, Balls, BallSearch
+from .numerics.balls import ALMOST, EPS, BallSearch, Neighbors
+from .numerics.samples import Sample, are_counts, differ
 from .validation import (
     Array,
     Indices,
@@ -27,16 +28,20 @@ from .validation import (
 
 __all__ = ["KNNClassifier", "KNNRegressor"]
 
+KS_TRIED = (1, 3, 5, 9, 15, 25, 45)
+MOST_LEFT_OUT = 1000  # points, by which k is chosen
+
 
 class NeighborsEstimator(Estimator):
     """What the k-NN estimators share: storing points, and finding the nearest."""
 
-    def __init__(self, k: int = 5) -> None:
+    def __init__(self, k: int | None = None) -> None:
         self.k = k
 
     def kneighbors(self, X: ArrayLike, k: int | None = None) -> tuple[Array, Indices]:
         """Find the nearest training rows to each row of `X`, by Euclidean distance.
 
+        The features are divided by `scale_`, which is 1 if you gave `k`.
         Of equally distant rows, the earlier comes first. Rows of weight 0 are never
         returned; other weights play no part.
 
@@ -44,7 +49,7 @@ class NeighborsEstimator(Estimator):
         ----------
         X : array of shape (m,) or (m, d)
         k : int, optional
-            How many to find, if not the estimator's own `k`.
+            How many to find, if not the estimator's own `k_`.
 
         Returns
         -------
@@ -52,47 +57,62 @@ class NeighborsEstimator(Estimator):
         indices : ndarray of shape (m, k), into the rows given to `fit`
         """
         points = as_query_points(self, X)
-        k = self._k if k is None else whole(k, "k")
+        k = self.k_ if k is None else whole(k, "k")
         _require_enough(k, len(self._rows))
         require_memory(
             4 * k * len(points),
             f"listing {k:,} neighbours of {len(points):,} points",
             "Pass X in parts.",
         )
-        distances, indices = self._search.nearest_rows(points, k)
+        distances, indices = self._search.nearest_rows(points / self.scale_, k)
         return distances, self._rows[indices]
 
-    def _store(
-        self, X: ArrayLike, points: Array, sample_weight: ArrayLike | None
+    def _store(self, X: Any, sample_weight: ArrayLike | None, y: Array | None) -> None:
+        """Keep the rows that have weight, and their targets `y`, of shape (n, t)."""
+        x = as_points(X)
+        weights = as_weights(sample_weight, len(x))
+        remember_features(self, X, x)
+        self._rows = np.flatnonzero(weights)
+        if len(self._rows) < len(x):
+            x, weights = x[self._rows], weights[self._rows]
+            y = None if y is None else y[self._rows]
+        eps = _precision(X, x)
+        if self.k is not None:
+            self.k_, self.scale_ = whole(self.k, "k"), np.ones(x.shape[1])
+            _require_enough(self.k_, weights.sum(), sample_weight is not None)
+            self._search = BallSearch(x, weights, eps)
+        else:
+            sample = Sample.of(x, weights)
+            if not are_counts(weights):
+                weights = weights / weights.sum() * sample.size
+            self._choose(x, y, weights, sample, eps)
+        if y is not None:
+            self._y = self._search.mean_at_points(y)
+
+    def _choose(
+        self, x: Array, y: Any, weights: Array, sample: Sample, eps: Array
     ) -> None:
-        """Keep the rows that have weight, ready to be searched."""
-        k, weights = whole(self.k, "k"), as_weights(sample_weight, len(points))
-        if sample_weight is None:
-            _require_enough(k, len(points))
-        elif weights.sum() < k * ALMOST:
-            raise ValueError(
-                f"k is {k}, but the sample weights sum to {weights.sum():g}. A point "
-                "of weight w counts as w points: scale the weights to a mean of 1"
-            )
-        rows = np.flatnonzero(weights)
-        if len(rows) < len(points):
-            points, weights = points[rows], weights[rows]
-        self._search = BallSearch(points, weights)
-        remember_features(self, X, points)
-        self._k, self._rows = k, rows
+        """Set the `scale_` and `k_` with the least squared leave-one-out error."""
+        # The range suits features that are mostly 0, whose deviations are tiny.
+        scales = [sample.robust_std(), np.ptp(x, axis=0)] if x.shape[1] > 1 else [1]
+        left_out, least = sample.at_most(MOST_LEFT_OUT), np.inf
+        ks = [k for k in KS_TRIED if k + 1 <= weights.sum() / ALMOST] or [1]
+        for scale in scales:
+            scale = np.where(differ(x.min(axis=0), x.max(axis=0)), scale, np.inf)
+            search = BallSearch(x / scale, weights, eps)
+            each = _left_out_errors(search, left_out.points / scale, y, ks)
+            errors = (left_out.shares @ each).round(10)  # rounding must not decide
+            if errors.min() < least:
+                least, self.k_ = errors.min(), ks[errors.argmin()]
+                self.scale_, self._search = scale, search
 
-    def _sum_over_nearest(self, x: Array, values: Array) -> Array:
-        """Add up the `values` of the k training points nearest to each row of `x`."""
+    def _sum_over_nearest(self, x: Array) -> Array:
+        """Add up the targets of the k training points nearest to each row of `x`."""
 
-        def total(balls: Balls) -> Array:
-            # Points inside the ball count in full. Those tied on its surface share
-            # what is left of k.
-            left = self._k - balls.inside.sum(axis=1, keepdims=True)
-            shares = balls.surface / balls.surface.sum(axis=1, keepdims=True)
-            votes = balls.inside + left * shares
-            return np.einsum("qi,qit->qt", votes, values[balls.points])
+        def total(near: Neighbors) -> Array:
+            return np.einsum("qi,qit->qt", _votes(near, self.k_), self._y[near.points])
 
-        return self._search.map(total, x, self._k)
+        return self._search.map(total, x / self.scale_, self.k_)
 
 
 class KNNClassifier(ClassifierMixin, NeighborsEstimator):
@@ -107,13 +127,18 @@ class KNNClassifier(ClassifierMixin, NeighborsEstimator):
 
     Parameters
     ----------
-    k : int
-        The number of neighbours. A point of weight w counts as w points.
+    k : int, optional
+        The number of neighbours, by Euclidean distance in the units of `X`. A point of
+        weight w counts as w points. If it is left out, the features are scaled, so
+        that their units do not matter, and k is chosen by leave-one-out.
 
     Attributes
     ----------
     classes_ : ndarray of shape (n_classes,)
         The labels, sorted.
+    k_ : int
+    scale_ : ndarray of shape (d,)
+        What each feature is divided by; inf for a constant one that is ignored.
 
     Examples
     --------
@@ -130,9 +155,9 @@ class KNNClassifier(ClassifierMixin, NeighborsEstimator):
         self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None
     ) -> Self:
         """Store `X`, of shape (n,) or (n, d), and its labels `y`, of shape (n,)."""
-        points = as_points(X)
-        labels = as_labels(y, len(points))[as_weights(sample_weight, len(points)) > 0]
-        classes, codes = np.unique(labels, return_inverse=True)
+        n = len(as_points(X))
+        labels = as_labels(y, n)
+        classes = np.unique(labels[as_weights(sample_weight, n) > 0])
         if len(classes) < 2:
             raise ValueError(
                 f"y has only one class, {classes[0]}, so there is nothing to tell apart"
@@ -142,18 +167,17 @@ class KNNClassifier(ClassifierMixin, NeighborsEstimator):
             f"a vote among {len(classes):,} classes",
             "If y is a quantity, use KNNRegressor.",
         )
-        self._store(X, points, sample_weight)
-        is_in_class = codes[:, None] == np.arange(len(classes))
-        self._is_in_class = self._search.mean_at_points(is_in_class)
+        # Summed over neighbours, a target that is 1 in class c and 0 elsewhere is k_c.
+        self._store(X, sample_weight, (labels[:, None] == classes).astype(float))
         self.classes_ = classes
         return self
 
     def predict_proba(self, X: ArrayLike) -> Array:
         """Return each class's share of the vote, with shape (m, n_classes)."""
         x = as_query_points(self, X)
-        k_c = self._sum_over_nearest(x, self._is_in_class)
+        k_c = self._sum_over_nearest(x)
         # Rounding makes votes that are equal on paper equal in floating point.
-        return (k_c / self._k).round(14)
+        return (k_c / self.k_).round(14)
 
     def predict(self, X: ArrayLike) -> NDArray[Any]:
         """Return the winning class for each row of `X`, with shape (m,)."""
@@ -171,8 +195,16 @@ class KNNRegressor(MultiOutputMixin, RegressorMixin, NeighborsEstimator):
 
     Parameters
     ----------
-    k : int
-        The number of neighbours. A point of weight w counts as w points.
+    k : int, optional
+        The number of neighbours, by Euclidean distance in the units of `X`. A point of
+        weight w counts as w points. If it is left out, the features are scaled, so
+        that their units do not matter, and k is chosen by leave-one-out.
+
+    Attributes
+    ----------
+    k_ : int
+    scale_ : ndarray of shape (d,)
+        What each feature is divided by; inf for a constant one that is ignored.
 
     Examples
     --------
@@ -185,22 +217,62 @@ class KNNRegressor(MultiOutputMixin, RegressorMixin, NeighborsEstimator):
         self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None
     ) -> Self:
         """Store `X`, of shape (n,) or (n, d), and `y`, of shape (n,) or (n, t)."""
-        points = as_points(X)
-        targets = as_targets(y, len(points))
-        self._store(X, points, sample_weight)
+        targets = as_targets(y, len(as_points(X)))
         self._target_shape = targets.shape[1:]
-        columns = targets.reshape(len(points), -1)
-        self._y = self._search.mean_at_points(columns[self._rows])
+        self._store(X, sample_weight, targets.reshape(len(targets), -1))
         return self
 
     def predict(self, X: ArrayLike) -> Array:
         """Return the neighbours' mean for each row of `X`: shape (m,) or (m, t)."""
         x = as_query_points(self, X)
-        f = self._sum_over_nearest(x, self._y) / self._k
+        f = self._sum_over_nearest(x) / self.k_
         return f.reshape(len(f), *self._target_shape)
 
 
-def _require_enough(k: int, n: int) -> None:
-    if k > n:
-        samples = "1 sample" if n == 1 else f"{n} samples"
+def _votes(near: Neighbors, k: int) -> Array:
+    """Points inside the ball count in full. Those on its surface share the rest."""
+    _, inside, surface = near.ball(k)
+    rest = k - inside.sum(axis=1, keepdims=True)
+    return inside + rest * surface / surface.sum(axis=1, keepdims=True)
+
+
+def _left_out_errors(search: BallSearch, x: Array, y: Array, ks: list[int]) -> Array:
+    """The mean squared error at training points `x`, with one column for each k."""
+    y = (y - y.min(axis=0)) / (np.ptp(y, axis=0).max() or 1)  # squares stay finite
+    mean, mean_square = search.mean_at_points(y), search.mean_at_points(y**2)
+
+    def errors(near: Neighbors) -> Array:
+        own, targets = near.points[:, 0], mean[near.points]
+        variance = (mean_square[own] - mean[own] ** 2).sum(axis=1)
+        columns = []
+        for k in ks:
+            votes = _votes(near, k + 1)
+            share = np.minimum(votes[:, 0] / near.weights[:, 0].clip(1), 1)
+            total = np.maximum(k + 1 - share, 1)
+            # Without its own vote, an observation y misses by (k + 1) (f - y) / total.
+            f = np.einsum("qi,qit->qt", votes, targets) / (k + 1)
+            squared = ((f - mean[own]) ** 2).sum(axis=1) + variance
+            columns.append(squared * ((k + 1) / total) ** 2)
+        return np.column_stack(columns)
+
+    return search.map(errors, x, ks[-1] + 1)
+
+
+def _precision(X: Any, x: Array) -> Array:
+    """The rounding in each feature: more in float32, unless it holds whole numbers."""
+    types = list(X.dtypes) if hasattr(X, "columns") else [getattr(X, "dtype", None)]
+    eps = [np.finfo(t).eps if str(t) in ("float32", "float16") else EPS for t in types]
+    if max(eps) == EPS:
+        return np.full(x.shape[1], EPS)
+    return np.where((x == np.round(x)).all(axis=0), EPS, eps)
+
+
+def _require_enough(k: int, n: float, is_weight: bool = False) -> None:
+    if is_weight and n < k * ALMOST:
+        raise ValueError(
+            f"k is {k}, but the sample weights sum to {n:g}. A point of weight w "
+            "counts as w points: scale the weights to a mean of 1"
+        )
+    if not is_weight and n < k:
+        samples = "1 sample" if n == 1 else f"{n:.0f} samples"
         raise ValueError(f"k is {k}, but the training data have only {samples}")

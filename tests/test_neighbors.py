@@ -97,6 +97,43 @@ def test_weights_are_repeats_in_any_order(seed, d, k, estimator):
     assert_allclose(weighted(X + 0.5), repeated(X + 0.5 + T), atol=1e-12)
 
 
+UNITS = {
+    "tenths": lambda X: X / 10,
+    "Fahrenheit": lambda X: X * 0.18 + 32,
+    "standardised years": lambda X: (2000 + X / 10 - 2000.3) / 0.7,
+    "timestamps": lambda X: T + X / 10,
+    "float32": lambda X: (X / 10).astype(np.float32),
+}
+
+
+@pytest.mark.parametrize("convert", UNITS.values(), ids=UNITS)
+@pytest.mark.parametrize("d", [1, 2, 12])
+@pytest.mark.parametrize("k", [1, 5, None])
+def test_distances_equal_but_for_rounding_are_tied(convert, d, k):
+    rng = np.random.default_rng(0)
+    X, queries = (rng.integers(0, 300 if d == 1 else 9, (n, d)) for n in (150, 80))
+    y = rng.random(150)
+    whole, other = kk.KNNRegressor(k).fit(X, y), kk.KNNRegressor(k).fit(convert(X), y)
+    assert_allclose(other.predict(convert(queries)), whole.predict(queries))
+    assert_array_equal(
+        other.kneighbors(convert(queries))[1], whole.kneighbors(queries)[1]
+    )
+
+
+def test_points_equal_but_for_rounding_are_tied():
+    model = kk.KNNRegressor(1).fit([0.3, 0.1 + 0.2, 1], [0, 2, 9])
+    assert_allclose(model.predict([0.3, 0.1 + 0.2]), 1)
+    assert_allclose(kk.KNNDensity(1).fit([0.3, 0.1 + 0.2, 1]).pdf([0.3]), 2 / 3 / 0.7)
+
+
+def test_real_differences_are_not_ties():
+    nanoseconds = np.column_stack([np.full(4, 1.7e18), [0, 1, 2.1, 3]])
+    microseconds = 1.7e15 + np.arange(4.0)
+    for X in (nanoseconds, microseconds, np.float32(1e7 + np.arange(4))):
+        assert_allclose(kk.KNNRegressor(1).fit(X, range(4)).predict(X), range(4))
+    assert kk.KNNRegressor(1).fit(range(4), range(4)).predict([1e12]) == 3
+
+
 def test_small_weights_widen_the_neighbourhood():
     x = np.arange(100.0)
     model = kk.KNNRegressor(1).fit(x, x, sample_weight=np.full(100, 0.1))
@@ -144,7 +181,7 @@ def test_density_is_count_over_volume():
     assert_allclose(
         kk.KNNDensity(2).fit(X).pdf([[0, 0, 0]]), 2 / (3 * 4 / 3 * np.pi * 8)
     )
-    assert kk.KNNDensity(2).fit([1, 1, 4]).pdf([1]) == np.inf
+    assert kk.KNNDensity(2).fit([1, 1, 4]).pdf([1]) == pytest.approx(2 / (3 * 3))
     wide = kk.KNNDensity(1).fit(np.eye(1000))
     assert_allclose(wide.score_samples(np.zeros((1, 1000))), 2032.0578, atol=1e-4)
 

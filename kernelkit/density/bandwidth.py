@@ -8,7 +8,6 @@ same variance, and their best bandwidths differ from its by under 2%.
 import math
 import warnings
 from collections.abc import Callable
-from typing import Any
 
 import numpy as np
 from scipy.optimize import brentq, minimize_scalar
@@ -19,45 +18,29 @@ from ..numerics.distances import squared_distances
 from ..numerics.pair_sums import PairSums
 from ..numerics.samples import Sample
 from ..numerics.window_sums import log_sum_exp
-from ..validation import Array, Indices, one_of
+from ..validation import Array, Indices
 from .checks import require_spread
-from .windows import as_bandwidth
 
 RULES = ("silverman", "scott", "sheather-jones", "ucv", "loo")
 MOST_CROSS_VALIDATED = 2000  # points; every trial bandwidth costs their square
 TRIALS_PER_DOUBLING = 3
 
 
-def choose_bandwidth(bandwidth: Any, X: Array, weights: Array) -> Array:
-    """Return one bandwidth for each feature, from a rule's name or from numbers.
+def bandwidth_by_rule(rule: str, sample: Sample) -> Array:
+    """Return one bandwidth for each feature.
 
-    `X` has shape (n, d), and `weights` are positive.
-
-    >>> choose_bandwidth("scott", np.array([[0.0], [1.0], [2.0]]), np.ones(3)).round(3)
+    >>> sample = Sample.of(np.array([[0.0], [1.0], [2.0]]), np.ones(3))
+    >>> bandwidth_by_rule("scott", sample).round(3)
     array([0.803])
     """
-    d = X.shape[1]
-    if not isinstance(bandwidth, str):
-        return as_bandwidth(bandwidth, d)
-    rule = one_of(bandwidth, "bandwidth", RULES)
-    require_spread(X, "a bandwidth", "Give the bandwidth as a number")
-    sample = Sample.of(X, weights)
-    n = sample.size
-    if n < 1 + 1e-9:
-        raise ValueError(
-            "cannot choose a bandwidth: one point has nearly all the weight, so X has "
-            "no spread. Give the bandwidth as a number"
-        )
-    s, iqr = sample.std() * math.sqrt(n / (n - 1)), sample.iqr()
+    n, d = sample.size, sample.points.shape[1]
     if rule == "scott":
-        return s * n ** (-1 / (d + 4))
+        return _std(sample) * n ** (-1 / (d + 4))
+    if rule == "silverman":
+        return silverman(sample)
 
     # A normal's quartiles are 1.349 standard deviations apart; Silverman has 1.34.
-    from_iqr = iqr / (1.349 if rule == "sheather-jones" else 1.34)
-    spread = np.where(iqr > 0, np.minimum(s, from_iqr), s)
-    if rule == "silverman":
-        return spread * _silverman(n, d)
-
+    spread = _spread(sample, 1.349 if rule == "sheather-jones" else 1.34)
     scaled = sample._replace(points=(sample.points - sample.quantiles([0.5])) / spread)
     if rule == "sheather-jones":
         alone = [_sheather_jones(scaled.feature(j)) for j in range(d)]
@@ -67,14 +50,40 @@ def choose_bandwidth(bandwidth: Any, X: Array, weights: Array) -> Array:
         warnings.warn(
             f"the {rule!r} criterion has no minimum on these data, which happens when "
             "many values are tied. Using Silverman's rule instead",
-            stacklevel=3,
+            stacklevel=5,
         )
-    return spread * (best or _silverman(n, d))
+    return spread * (best or silverman_factor(n, d))
 
 
-def _silverman(n: float, d: int) -> float:
+def as_sample(X: Array, weights: Array) -> Sample:
+    """Pool the rows, or refuse them if they have no spread to choose a width by."""
+    require_spread(X, "a bandwidth", "Give the bandwidth as a number")
+    sample = Sample.of(X, weights)
+    if sample.size < 1 + 1e-9:
+        raise ValueError(
+            "cannot choose a bandwidth: one point has nearly all the weight, so X has "
+            "no spread. Give the bandwidth as a number"
+        )
+    return sample
+
+
+def silverman(sample: Sample) -> Array:
+    """h = 0.9 min(s, IQR / 1.34) n^(-1/5), and its like in more dimensions."""
+    return _spread(sample, 1.34) * silverman_factor(sample.size, sample.points.shape[1])
+
+
+def silverman_factor(n: float, d: int) -> float:
     constant = 0.9 if d == 1 else (4 / (d + 2)) ** (1 / (d + 4))
     return constant * n ** (-1 / (d + 4))
+
+
+def _std(sample: Sample) -> Array:
+    return sample.std() * math.sqrt(sample.size / (sample.size - 1))
+
+
+def _spread(sample: Sample, divisor: float) -> Array:
+    s, iqr = _std(sample), sample.iqr()
+    return np.where(iqr > 0, np.minimum(s, iqr / divisor), s)
 
 
 def _sheather_jones(sample: Sample) -> float:

@@ -9,11 +9,13 @@ import numpy as np
 from ..numerics.samples import Sample
 from ..validation import Array, Indices, as_finite, one_of, require_memory, whole
 from .checks import as_limits, require_spread
+from .lattice import find_lattice, without_common_repeats
 
 RULES = ("auto", "scott", "fd", "sturges")
 # One far outlier can make a rule ask for 10^11 bins.
 MAX_RULE_BINS = 10_000
 MAX_RULE_CELLS = 2**20
+ENOUGH_TO_SPLIT = 20  # points in a bin; fewer may crowd into a corner of it by chance
 MAX_FEATURES = 32  # the counts have one axis a feature, and NumPy's axes are limited
 
 
@@ -71,7 +73,7 @@ def choose_edges(
             stacklevel=3,
         )
     bins = [
-        _count_by_rule(entry, x, weights, low, high, d)
+        _by_rule(entry, x, weights, low, high, d, is_fixed=range is not None)
         if isinstance(entry, str)
         else entry
         for entry, x, (low, high) in zip(bins, X.T, limits, strict=True)
@@ -89,29 +91,26 @@ def most_rule_bins(d: int) -> int:
 
 
 def widen(edges: Array, low: float, high: float, most: int) -> tuple[Array, Indices]:
-    """Add equal bins until they cover [low, high], merging to keep at `most`.
+    """Add bins until they cover [low, high], merging pairs to keep at `most`.
 
     Returns the new edges, and for each old bin the new one that holds it.
     """
-    n = len(edges) - 1
-    origin, width, merged = edges[0], (edges[-1] - edges[0]) / n, 1
+    h, new_bin = np.diff(edges).max(), np.arange(len(edges) - 1)
+    grows_up = high > edges[-1]
+    if grows_up:  # the last bin held the points on its upper edge, and must go on to
+        edges = np.append(edges[:-1], np.nextafter(edges[-1], np.inf))
     while True:
-        below = max(np.ceil((origin - low) / width), 0)
-        above = math.ceil(n / merged)
-        if high > edges[-1]:
-            above = max(np.floor((high - origin) / width) + 1, above)
-        if below + above <= max(most, 3):
+        below = max(np.ceil((edges[0] - low) / h), 0)
+        above = max(np.floor((high - edges[-1]) / h) + 1, 0) if grows_up else 0
+        if below + len(edges) - 1 + above <= max(most, 3):
             break
-        width, merged = 2 * width, min(2 * merged, n + 1)
-    new = origin + width * np.arange(-below, above + 1)
-    kept = edges.copy()
-    if high > edges[-1]:
-        # The last bin held the points on its upper edge. It must go on doing so.
-        kept[-1] = np.nextafter(kept[-1], np.inf)
-    kept = kept[::merged]
-    new[int(below) :][: len(kept)] = kept
+        if len(edges) % 2 == 0:  # the last bin needs a partner
+            edges = np.append(edges, edges[-1] + h)
+        edges, new_bin, h = edges[::2], new_bin // 2, 2 * h
+    lower, upper = np.arange(-below, 0), np.arange(1, above + 1)
+    new = np.concatenate([edges[0] + h * lower, edges, edges[-1] + h * upper])
     new[0], new[-1] = min(new[0], low), max(new[-1], high)  # against rounding
-    return new, int(below) + np.arange(n) // merged
+    return new, int(below) + new_bin
 
 
 def _checked(entry: Any) -> str | int | Array:
@@ -135,15 +134,65 @@ def _equal_bins(low: float, high: float, count: int) -> Array:
     return edges
 
 
-def _count_by_rule(
-    rule: str, x: Array, weights: Array, low: float, high: float, d: int
-) -> int:
+def _by_rule(
+    rule: str, x: Array, weights: Array, low: float, high: float, d: int, is_fixed: bool
+) -> int | Array:
+    """A number of equal bins, or edges. If `is_fixed`, they end at the limits."""
     inside = (low <= x) & (x <= high)
     if not inside.all():
         x, weights = x[inside], weights[inside]
     if len(x) == 0 or np.ptp(x) == 0:
         return 1
-    most = most_rule_bins(d)
-    h = max(bin_width(rule, Sample.of(x[:, None], weights), d), (high - low) / most)
+    sample = Sample.of(x[:, None], weights)
+    if rule != "auto":
+        return _count(bin_width(rule, sample, d), high - low, d)
+    edges = _automatic_edges(sample, low, high, d)
+    if is_fixed:
+        edges[0], edges[-1] = low, high
+    return edges
+
+
+def _count(h: float, length: float, d: int) -> int:
     # Without the allowance, a change of units could round 9 bins up to 10.
-    return min(math.ceil((high - low) / h - 1e-9), most)
+    return math.ceil(length / max(h, length / most_rule_bins(d)) - 1e-9)
+
+
+def _automatic_edges(sample: Sample, low: float, high: float, d: int) -> Array:
+    lattice = find_lattice(sample)
+    if lattice is None:
+        sample = without_common_repeats(sample)
+    h = bin_width("auto", sample, d)
+    if lattice is None or high - low > 1e12 * lattice.step:
+        edges = _equal_bins(low, high, _count(h, high - low, d))
+    else:
+        # A bin is a whole number of steps, with its edges halfway between two values.
+        # Otherwise some would hold more values than others (Exercise 1.5).
+        origin, step = lattice
+        first = round((low - origin) / step) - 0.5
+        last = round((high - origin) / step) + 0.5
+        steps = max(round(h / step), math.ceil((last - first) / most_rule_bins(d)))
+        starts = first + steps * np.arange(max(round((last - first) / steps), 1))
+        edges = origin + step * np.append(starts, last)
+        inner = edges[1:-1][(low < edges[1:-1]) & (edges[1:-1] < high)]
+        edges = np.r_[min(edges[0], low), inner, max(edges[-1], high)]
+    return _split_crowded_bins(edges, sample) if d == 1 else edges
+
+
+def _split_crowded_bins(edges: Array, sample: Sample) -> Array:
+    """Bin again the points of any bin that crowd into a tenth of it.
+
+    Beside a far outlier or a much wider cluster, they would be one low bar.
+    """
+    x, found = sample.points[:, 0], [edges]
+    starts = np.append(np.searchsorted(x, edges[:-1]), len(x))
+    counts = np.diff(np.append(0, sample.copies.cumsum())[starts])
+    for j in np.flatnonzero(counts >= max(ENOUGH_TO_SPLIT, counts.sum() / 100)):
+        part, (low, high) = sample.subset(slice(*starts[j : j + 2])), edges[j : j + 2]
+        least, most = part.points[[0, -1], 0]
+        is_resolved = most - least > 1e-12 * max(abs(least), abs(most))
+        if is_resolved and 0 < part.iqr().item() < (high - low) / 10:
+            finer = _automatic_edges(part, least, most, 1)
+            finer[-1] = np.nextafter(finer[-1], np.inf)  # to keep the last point in
+            gap = np.diff(finer).min() / 2  # leave no sliver beside an old edge
+            found.append(finer[(low + gap < finer) & (finer < high - gap)])
+    return np.sort(np.concatenate(found))

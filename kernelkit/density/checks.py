@@ -6,13 +6,37 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ..numerics.samples import differ
-from ..validation import Array, as_weights
+from ..validation import Array, as_query_points, as_weights, check_fitted
 
 
 def rows_with_weight(X: Array, sample_weight: ArrayLike | None) -> tuple[Array, Array]:
     """Drop the rows of weight 0, which must not affect any range or spread."""
     weights = as_weights(sample_weight, len(X))
     return (X, weights) if weights.all() else (X[weights > 0], weights[weights > 0])
+
+
+def as_values(estimator: Any, X: ArrayLike) -> Array:
+    """Check the argument of `cdf`, and return it with shape (m,)."""
+    _require_one_feature(estimator)
+    return as_query_points(estimator, X)[:, 0]
+
+
+def as_probabilities(estimator: Any, q: ArrayLike) -> Array:
+    """Check the argument of `quantile`."""
+    _require_one_feature(estimator)
+    q = np.asarray(q, dtype=float)
+    if not ((q >= 0) & (q <= 1)).all():
+        raise ValueError(f"q must be between 0 and 1, got {q}")
+    return q
+
+
+def _require_one_feature(estimator: Any) -> None:
+    check_fitted(estimator, "n_features_in_")
+    if estimator.n_features_in_ > 1:
+        raise ValueError(
+            f"cdf and quantile need one feature, but this {type(estimator).__name__} "
+            f"was fitted on {estimator.n_features_in_}: fit another to one column"
+        )
 
 
 def require_spread(X: Array, what: str, instead: str) -> Array:

@@ -22,7 +22,7 @@ from ..validation import (
     whole,
 )
 from .bins import choose_edges, most_rule_bins, per_feature, widen
-from .checks import rows_with_weight
+from .checks import as_probabilities, as_values, rows_with_weight
 
 
 class Histogram(DensityMixin, Estimator):
@@ -39,11 +39,13 @@ class Histogram(DensityMixin, Estimator):
     ----------
     bins : int, array of edges, or {"auto", "scott", "fd", "sturges"}
         The number of equal bins, their edges, or a rule for their width; or a list
-        with one of these for each feature. In one dimension the rules are NumPy's.
-        In more, "auto" is Scott's. A rule gives at most 10,000 bins a feature and
-        about a million cells.
+        with one of these for each feature. In one dimension the named rules are
+        NumPy's. "auto" starts from NumPy's too, or from Scott's if d > 1. It puts the
+        edges halfway between the values of rounded data and, in one dimension, splits
+        any bin whose points crowd into a corner, so its bins may differ in width. A
+        rule gives at most 10,000 equal bins a feature and about a million cells.
     range : (low, high), or one such pair for each feature, optional
-        What equal bins cover. By default, all the data.
+        What the bins cover. By default, all the data.
 
     Attributes
     ----------
@@ -135,6 +137,25 @@ class Histogram(DensityMixin, Estimator):
         """Return the log-likelihood of `X`: -inf if a point is in an empty bin."""
         return float(self.score_samples(X).sum())
 
+    def cdf(self, X: ArrayLike) -> Array:
+        """Return the area of the bars up to each x, for one feature.
+
+        >>> Histogram(bins=[0, 2, 4]).fit([0.5, 1.0, 1.5, 3.0]).cdf([1.0, 3.0])
+        array([0.375, 0.875])
+        """
+        return np.interp(as_values(self, X), self._edges[0], self._cdf_at_edges())
+
+    def quantile(self, q: ArrayLike) -> Array:
+        """Return the least x at which `cdf` is `q`, in its shape, for one feature.
+
+        >>> Histogram(bins=[0, 2, 4]).fit([0.5, 1.0, 1.5, 3.0]).quantile([0.375, 1])
+        array([1., 4.])
+        """
+        q = as_probabilities(self, q)
+        edges, F = self._edges[0], self._cdf_at_edges()
+        j = np.maximum(np.searchsorted(F, q), np.argmax(F > 0)) - 1  # not an empty bin
+        return edges[j] + (q - F[j]) / (F[j + 1] - F[j]) * (edges[j + 1] - edges[j])
+
     def sample(self, n_samples: int = 1, random_state: Seed = None) -> Array:
         """Draw a cell, then a uniform point in it. The shape is (n_samples, d)."""
         n_j, n = self._counts_and_total()
@@ -147,6 +168,10 @@ class Histogram(DensityMixin, Estimator):
                 for edges, i in zip(self._edges, bins, strict=True)
             ]
         )
+
+    def _cdf_at_edges(self) -> Array:
+        up_to_edge = np.append(0, self._counts_and_total()[0].cumsum())
+        return up_to_edge / up_to_edge[-1]
 
     def _counts_and_total(self) -> tuple[Array, float]:
         check_fitted(self, "counts_")

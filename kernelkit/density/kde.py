@@ -5,29 +5,32 @@ from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
+from scipy.optimize import brentq
 from sklearn.base import DensityMixin
 
 from ..estimator import Estimator
-from ..numerics.window_grid import window_sum_on_grid
-from ..numerics.window_sums import log_window_sum
+from ..numerics.blocks import map_blocks
+from ..numerics.window_grid import thickness, window_sum_on_grid
+from ..numerics.window_sums import log_window_sum, matrix_power
 from ..validation import (
     Array,
     Seed,
     as_generator,
     as_points,
     as_query_points,
+    as_weights,
     check_fitted,
+    one_of,
     remember_features,
-    require_memory,
     whole,
 )
-from .bandwidth import choose_bandwidth
+from .automatic import automatic_windows
+from .bandwidth import RULES, as_sample, bandwidth_by_rule
 from .boundary import Boundary
-from .checks import as_limits, rows_with_weight
-from .windows import as_window
+from .checks import as_limits, as_probabilities, as_values, rows_with_weight
+from .grid import grid_axes
+from .windows import as_bandwidth, as_covariance, as_window
 
-DEFAULT_GRID_SIZE = {1: 1024, 2: 128, 3: 32}  # by dimension
-MOST_DEFAULT_NODES = 2**18
 GRID_MARGIN = 5  # bandwidths; under a millionth of a Gaussian lies beyond
 
 
@@ -40,10 +43,12 @@ class KDE(DensityMixin, Estimator):
 
     Parameters
     ----------
-    bandwidth : float, array of shape (d,), or str
-        The window's standard deviation, in the units of the data, or a rule that
-        chooses one for each feature:
+    bandwidth : float, array of shape (d,) or (d, d), or str
+        The window's standard deviation, in the units of the data; or a matrix, the
+        window's covariance; or a rule:
 
+        - "auto": Silverman's rule, tilted to follow the covariance. Where one width
+          clearly cannot suit all the data, each point gets its own, h_i.
         - "silverman": 0.9 min(std, IQR / 1.34) n^(-1/5), which is R's ``bw.nrd0``.
           If d > 1, the factor is (4 / ((d + 2) n))^(1 / (d + 4)).
         - "scott": std n^(-1 / (d + 4)), as in SciPy.
@@ -52,17 +57,26 @@ class KDE(DensityMixin, Estimator):
         - "ucv": least integrated squared error, by cross-validation.
         - "loo": greatest leave-one-out likelihood.
 
-        With weights, n is (sum w)^2 / sum w^2. Above 2,000 points, "loo", and "ucv"
-        if d > 1, use a fixed subsample and rescale its answer.
+        Weights that are all whole numbers are counts, and n is their sum. With others,
+        n is (sum w)^2 / sum w^2. Above 2,000 distinct points, "loo", and "ucv" if
+        d > 1, use a fixed subsample and rescale its answer.
     window : {"gaussian", "box", "epanechnikov", "triangular", "biweight"}
         In d dimensions it is a product over the features.
     bounds : (low, high), or one such pair for each feature, optional
         Limits that the data cannot cross, with None for an open side. What would
         spill over a bound is reflected back.
+    periodic : bool, or one for each feature
+        For angles and times of day: the two bounds are the same place, and what spills
+        over one comes back at the other. Values beyond them are wrapped round.
 
     Attributes
     ----------
     bandwidth_ : float, or ndarray of shape (d,) if d > 1
+        The window's standard deviation, or the median one if the points differ.
+    covariance_ : ndarray of shape (d, d)
+        That window's covariance.
+    point_bandwidths_ : ndarray of shape (n, d), or None
+        h_i for each row given to `fit`, if they differ.
 
     Examples
     --------
@@ -74,25 +88,36 @@ class KDE(DensityMixin, Estimator):
     """
 
     def __init__(
-        self, bandwidth: Any = "silverman", window: str = "gaussian", bounds: Any = None
+        self,
+        bandwidth: Any = "auto",
+        window: str = "gaussian",
+        bounds: Any = None,
+        periodic: Any = False,
     ) -> None:
         self.bandwidth = bandwidth
         self.window = window
         self.bounds = bounds
+        self.periodic = periodic
 
     def fit(
         self, X: ArrayLike, y: Any = None, sample_weight: ArrayLike | None = None
     ) -> Self:
         """Store `X`, of shape (n,) or (n, d), and settle the bandwidth."""
-        W = as_window(self.window)
+        self._W = as_window(self.window)
         x_i, weights = rows_with_weight(as_points(X), sample_weight)
-        boundary = Boundary(self.bounds, x_i)
-        h = choose_bandwidth(self.bandwidth, x_i, weights)
-        self._images = boundary.images(h, W.reach)
         remember_features(self, X, x_i)
-        self._W, self._h, self._boundary = W, h, boundary
-        self._x_i, self._w_i = x_i.copy(), weights / weights.sum()
-        self.bandwidth_ = float(h[0]) if len(h) == 1 else h.copy()
+        self._boundary = Boundary(self.bounds, self.periodic, x_i)
+        self._x_i, self._w_i = self._boundary.wrap(x_i), weights / weights.sum()
+        self._h, self._correlation = self._choose_windows(weights)
+        self._images = self._boundary.images(self._W, self._h, self._correlation)
+
+        h = np.median(np.atleast_2d(self._h), axis=0)
+        self.bandwidth_ = float(h[0]) if len(h) == 1 else h
+        self.point_bandwidths_ = None
+        if self._h.ndim == 2:
+            given = as_weights(sample_weight, len(as_points(X)))
+            self.point_bandwidths_ = np.tile(h, (len(given), 1))
+            self.point_bandwidths_[given > 0] = self._h
         return self
 
     def pdf(self, X: ArrayLike) -> Array:
@@ -102,14 +127,49 @@ class KDE(DensityMixin, Estimator):
     def score_samples(self, X: ArrayLike) -> Array:
         """Return log p(x), which is exact even where p(x) underflows to 0."""
         x = as_query_points(self, X)
+        x = self._boundary.wrap(x)
         W, x_i, h, w_i = self._W, self._x_i, self._h, self._w_i
         # log sum_i w_i W((x - x_i) / h) / h, at x and at its images beyond any bounds
-        log_p = log_window_sum(W, x, x_i, h, w_i, self._images)
+        log_p = log_window_sum(W, x, x_i, h, w_i, self._images, self._correlation)
         return np.where(self._boundary.contains(x), log_p, -np.inf)
 
     def score(self, X: ArrayLike, y: Any = None) -> float:
         """Return the log-likelihood of `X`: the sum of `score_samples`."""
         return float(self.score_samples(X).sum())
+
+    def cdf(self, X: ArrayLike) -> Array:
+        """Return the probability of a value up to each x, for one feature.
+
+        It is sum_i w_i F((x - x_i) / h), where F is the integral of W. On a circle it
+        rises from 0 to 1 between the bounds.
+
+        >>> KDE(bandwidth=1.0).fit([-1.0, 1.0]).cdf([0.0, 2.0]).round(4)
+        array([0.5 , 0.92])
+        """
+        return self._cdf(as_values(self, X))
+
+    def quantile(self, q: ArrayLike) -> Array:
+        """Return the x at which `cdf` is `q`, in the shape of `q`, for one feature.
+
+        >>> KDE(bandwidth=1.0).fit([-1.0, 1.0]).quantile([0.08, 0.92]).round(3)
+        array([-2.,  2.])
+        """
+        q = as_probabilities(self, q)
+        # 40 standard deviations out, a Gaussian's tail is below the least float.
+        low, high = self._extent(min(self._W.radius, 40))[0]
+        ends, tolerance = self._extent(self._W.radius)[0], 1e-12 * self._h.min()
+
+        def solve(q: float) -> float:
+            def excess(x: float) -> float:
+                return self._cdf(np.array([x]))[0] - q
+
+            if q == 0 or q == 1:
+                return ends[int(q)]
+            if excess(low) >= 0 or excess(high) <= 0:  # q is within rounding of 0 or 1
+                return low if q < 0.5 else high
+            return brentq(excess, low, high, xtol=tolerance, maxiter=2000)
+
+        return np.vectorize(solve, otypes=[float])(q)[()]
 
     def pdf_grid(self, size: Any = None, range: Any = None) -> tuple[Any, Array]:
         """Return a regular grid and the density on it, fast even for many points.
@@ -140,24 +200,16 @@ class KDE(DensityMixin, Estimator):
         (array([-2.,  0.,  2.]), array([0.1001, 0.2943, 0.1001]))
         """
         check_fitted(self, "bandwidth_")
-        d = len(self._h)
+        d = self.n_features_in_
         limits = as_limits((None, None) if range is None else range, d, "range")
         if np.isinf(limits).any():
-            limits = np.where(np.isinf(limits), self._extent(), limits)
-        if (limits[:, 0] >= limits[:, 1]).any():
-            raise ValueError(f"the grid's range is empty: {limits.tolist()}")
-        size = self._default_size(limits) if size is None else size
-        sizes = [whole(s, "size", 2) for s in (size if np.ndim(size) else [size] * d)]
-        if len(sizes) != d:
-            raise ValueError(f"size has {len(sizes)} entries, but X had {d} features")
-        require_memory(
-            4 * math.prod(map(float, sizes)),
-            f"a grid of shape {tuple(sizes)}",
-            "Use a smaller size, or pdf at the points you need.",
-        )
-        axes = [np.linspace(a, b, s) for (a, b), s in zip(limits, sizes, strict=True)]
+            margin = min(1.05 * self._W.radius, GRID_MARGIN)
+            limits = np.where(np.isinf(limits), self._extent(margin), limits)
+        self._boundary.require_one_turn(limits)
+        least_h = thickness(np.atleast_2d(self._h).min(axis=0), self._correlation)
+        axes = grid_axes(limits, size, self.bandwidth_, least_h)
         W, x_i, h, w_i = self._W, self._x_i, self._h, self._w_i
-        p = window_sum_on_grid(W, axes, x_i, h, w_i, self._images)
+        p = window_sum_on_grid(W, axes, x_i, h, w_i, self._images, self._correlation)
         for j, (low, high) in enumerate(self._boundary.limits):
             p.swapaxes(j, 0)[(axes[j] < low) | (axes[j] > high)] = 0
         return axes[0] if d == 1 else axes, p
@@ -166,24 +218,49 @@ class KDE(DensityMixin, Estimator):
         """Draw a data point, then add a draw from its window: shape (n_samples, d)."""
         check_fitted(self, "bandwidth_")
         rng = as_generator(random_state)
-        x_i = rng.choice(self._x_i, whole(n_samples, "n_samples"), p=self._w_i)
-        return self._boundary.fold(x_i + self._h * self._W.sample(x_i.shape, rng))
+        i = rng.choice(len(self._x_i), whole(n_samples, "n_samples"), p=self._w_i)
+        u = self._W.sample((len(i), self.n_features_in_), rng)
+        if self._correlation is not None:
+            u = u @ matrix_power(self._correlation, 0.5)
+        h = np.broadcast_to(self._h, self._x_i.shape)
+        return self._boundary.fold(self._x_i[i] + h[i] * u)
 
-    def _default_size(self, limits: Array) -> Array:
-        """Enough nodes that no peak can hide between two of them."""
-        d = len(limits)
-        least = DEFAULT_GRID_SIZE.get(d, 16)
-        across = (limits[:, 1] - limits[:, 0]) / self._h
-        sizes = np.maximum(np.ceil(across * (2 if d == 1 else 0.5)) + 1, least)
-        if sizes.max() > least and np.log(sizes).sum() > np.log(MOST_DEFAULT_NODES):
-            raise ValueError(
-                f"the grid is {across.max():.3g} bandwidths across, too many to show "
-                "every peak. Give a range that leaves out the outliers, or a size"
+    @property
+    def covariance_(self) -> Array:
+        """The window's covariance matrix."""
+        check_fitted(self, "bandwidth_")
+        h, C = np.atleast_1d(self.bandwidth_), self._correlation
+        return np.diag(h**2) if C is None else C * np.outer(h, h)
+
+    def _choose_windows(self, weights: Array) -> tuple[Array, Array | None]:
+        """Return h, and the correlation of a window that is tilted."""
+        if not isinstance(self.bandwidth, str):
+            if np.ndim(self.bandwidth) == 2:
+                return as_covariance(self.bandwidth, self.n_features_in_)
+            return as_bandwidth(self.bandwidth, self.n_features_in_), None
+        X = self._boundary.unroll(self._x_i, weights)
+        if one_of(self.bandwidth, "bandwidth", ["auto", *RULES]) == "auto":
+            return automatic_windows(X, weights, self._boundary.allows_tilt)
+        return bandwidth_by_rule(self.bandwidth, as_sample(X, weights)), None
+
+    def _cdf(self, x: Array) -> Array:
+        F, x_i, h, w_i = self._W.cdf, self._x_i[:, 0], self._h[..., 0], self._w_i
+        low, high = self._boundary.limits[0]
+
+        def from_low(x: Array) -> Array:
+            # The area over [low, x], and over each image of that interval.
+            ends = np.append(low, x.clip(low, high))[:, None]
+            areas = sum(
+                sign * F((sign * ends + shift - x_i) / h) @ w_i
+                for sign, shift in [(1, 0), *self._images[0]]
             )
-        return sizes
+            return areas[1:] - areas[0]
 
-    def _extent(self) -> Array:
-        margin = min(1.05 * self._W.radius, GRID_MARGIN) * self._h
-        extent = np.array([(x.min(), x.max()) for x in self._x_i.T])
-        extent += np.outer(margin, [-1, 1])
-        return extent.clip(*np.hsplit(self._boundary.limits, 2))
+        return map_blocks(from_low, x, len(x_i)).clip(0, 1)
+
+    def _extent(self, margin: float) -> Array:
+        """The box that reaches `margin` bandwidths past every point, within bounds."""
+        if self._correlation is not None:  # the corners of a tilted box stick out
+            margin = min(margin * math.sqrt(self.n_features_in_), GRID_MARGIN)
+        low, high = self._x_i - margin * self._h, self._x_i + margin * self._h
+        return self._boundary.clip(low.min(axis=0), high.max(axis=0))

@@ -8,20 +8,32 @@ from numpy.typing import ArrayLike
 from sklearn.base import DensityMixin
 
 from ..neighbors import NeighborsEstimator
+from ..numerics.balls import BallSearch, Neighbors
+from ..numerics.samples import Sample, differ
 from ..validation import Array, as_points, as_query_points
 
 
 class KNNDensity(DensityMixin, NeighborsEstimator):
     """p(x) = k / (n V), with V the volume of the least ball at x that holds k points.
 
-    This is not a true density. Its tails fall as 1 / r^d, so its integral is infinite,
-    and it is itself infinite wherever k points coincide. So it cannot be sampled, and
-    its `score` is no guide to choosing k.
+    This is not a true density (lecture 3). Its tails fall as 1 / r^d, so its integral
+    is infinite, it cannot be sampled, and its `score` is no guide to choosing k.
+
+    Where k points coincide with x, as on rounded data, V would be 0. There the ball
+    grows halfway to the next distinct point, and k is the number of copies in it.
 
     Parameters
     ----------
-    k : int
-        The number of neighbours. A point of weight w counts as w points.
+    k : int, optional
+        The number of neighbours, by Euclidean distance in the units of `X`. A point of
+        weight w counts as w points. If it is left out, it is sqrt(n), the features are
+        standardised, and a repeated value is taken to stand for those that round to it.
+
+    Attributes
+    ----------
+    k_ : int
+    scale_ : ndarray of shape (d,)
+        What each feature is divided by.
 
     Examples
     --------
@@ -33,7 +45,12 @@ class KNNDensity(DensityMixin, NeighborsEstimator):
         self, X: ArrayLike, y: Any = None, sample_weight: ArrayLike | None = None
     ) -> Self:
         """Store `X`, of shape (n,) or (n, d)."""
-        self._store(X, as_points(X), sample_weight)
+        self._store(X, sample_weight, None)
+        x = as_points(X)[self._rows]
+        if not differ(x.min(axis=0), x.max(axis=0)).any():
+            raise ValueError(
+                "X has no spread (1 sample, or copies of one), so it has no density"
+            )
         return self
 
     def pdf(self, X: ArrayLike) -> Array:
@@ -43,12 +60,35 @@ class KNNDensity(DensityMixin, NeighborsEstimator):
     def score_samples(self, X: ArrayLike) -> Array:
         """Return log p(x) = log(k / (n v_d r^d)), with r the radius of the ball."""
         x = as_query_points(self, X)
-        k, n, d = self._k, self._search.weights.sum(), x.shape[1]
-        r = self._search.map(lambda balls: balls.radius[:, 0], x, k)
+        n, d = self._search.weights.sum(), x.shape[1]
+        k, r = self._search.map(self._count_and_radius, x / self.scale_, self.k_).T
         log_v_d = d / 2 * math.log(math.pi) - math.lgamma(d / 2 + 1)
-        with np.errstate(divide="ignore"):
-            return np.log(k / n) - log_v_d - d * np.log(r)
+        return np.log(k / n) - log_v_d - d * np.log(r) - np.log(self.scale_).sum()
 
     def score(self, X: ArrayLike, y: Any = None) -> float:
         """Return the sum of `score_samples`."""
         return float(self.score_samples(X).sum())
+
+    def _count_and_radius(self, near: Neighbors) -> Array:
+        radius, inside, surface = near.ball(self.k_)
+        r, held, tied = radius[:, 0], inside.sum(axis=1), surface.sum(axis=1)
+        k = np.full(len(r), float(self.k_))
+        next_out = np.where(inside + surface > 0, np.inf, near.distances).min(axis=1)
+        has_no_volume = (held == 0) & (near.distances[:, 0] <= near.errors[:, 0])
+        if self.k is None:
+            # Half of the values that round to a point on the surface lie inside it.
+            k = np.where(tied > 1, held + tied / 2, k)
+            has_no_volume |= (held == 0) & (near.weights[:, 0] == tied)
+        has_no_volume &= np.isfinite(next_out)
+        k = np.where(has_no_volume, tied, k)
+        # Seen from between two values, their gap is the sum of the distances to them.
+        r = np.where(has_no_volume, (r + next_out) / 2, r)
+        return np.column_stack([k, r])
+
+    def _choose(
+        self, x: Array, y: None, weights: Array, sample: Sample, eps: Array
+    ) -> None:
+        varies = differ(x.min(axis=0), x.max(axis=0))
+        self.scale_ = np.where(varies, sample.robust_std(), 1)
+        self.k_ = round(math.sqrt(weights.sum()))
+        self._search = BallSearch(x / self.scale_, weights, eps)

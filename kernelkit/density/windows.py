@@ -150,3 +150,18 @@ def as_bandwidth(bandwidth: Any, d: int) -> Array:
         )
     positive(h.min(), "bandwidth")
     return h.copy()
+
+
+def as_covariance(bandwidth: Any, d: int) -> tuple[Array, Array | None]:
+    """Return a matrix as standard deviations, and a correlation unless that is I."""
+    H = as_finite(bandwidth, "bandwidth")
+    if H.shape != (d, d):
+        raise ValueError(f"a bandwidth matrix must have shape {(d, d)}, got {H.shape}")
+    h = np.sqrt(as_bandwidth(H.diagonal(), d))
+    C = H / h / h[:, None]
+    if not np.allclose(C, C.T, atol=1e-6) or np.linalg.eigvalsh(C)[0] < 1e-14:
+        raise ValueError(
+            "a bandwidth matrix is the window's covariance, so it must be symmetric "
+            f"and positive definite, got {H.tolist()}"
+        )
+    return h, (C + C.T) / 2 if np.count_nonzero(C) > d else None

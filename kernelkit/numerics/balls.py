@@ -4,6 +4,7 @@ Equal rows are stored once, with their total weight, so that a million copies of
 point cost no more than one.
 """
 
+import math
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
@@ -15,27 +16,47 @@ from .blocks import for_each, row_blocks
 from .nearest import MOST_TREE_FEATURES, Scan, Tree
 from .samples import distinct_rows
 
+EPS = np.finfo(float).eps
 ALMOST = 1 - 1e-12  # ten weights of 0.1 must count as 1
+# Standardising hides how large the values were, and so how much rounding they carry.
+HIDDEN_ROUNDING = 1e-10  # as a share of a distance
 FARTHEST = 1e150  # times the size of the data; beyond it, squares overflow
 MANY_POINTS = 30_000  # fewer stay in the cache, whatever the order of the queries
 FEW_PRODUCTS = 2**25  # a scan this small is over long before numba has loaded
 
 
-class Balls(NamedTuple):
-    """One row for each query, which lists its nearest distinct points in order.
+class Ball(NamedTuple):
+    """For each query, the least ball that holds a given weight."""
 
-    The list covers the ball, and may run on beyond it.
-    """
+    radius: Array  # shape (m, 1)
+    inside: Array  # the weight of each listed point that is nearer; else 0
+    surface: Array  # the weight of each that is at the radius, to within rounding
+
+
+class Neighbors(NamedTuple):
+    """One row for each query, which lists its nearest distinct points in order."""
 
     points: Indices
-    distances: Array  # equal for points that are tied
-    radius: Array  # shape (m, 1)
-    inside: Array  # the weight of each point that is nearer than the radius; else 0
-    surface: Array  # the weight of each point that is at the radius; else 0
+    weights: NDArray[Any]
+    distances: Array
+    errors: Array  # how far the rounding of the data may have moved each distance
+
+    def ball(self, k: float) -> Ball:
+        """The ball that holds weight `k`, which is at most the k searched for."""
+        short = np.cumsum(self.weights, axis=1) < k * ALMOST
+        last = np.arange(len(short)), np.minimum(short.sum(axis=1), short.shape[1] - 1)
+        radius = self.distances[last][:, None]
+        tied = (
+            np.abs(self.distances - radius) <= self.errors + self.errors[last][:, None]
+        )
+        inside = ~tied & (self.distances < radius)
+        return Ball(radius, self.weights * inside, self.weights * tied)
 
 
 class BallSearch:
     """The rows `Z`, of shape (n, d), with positive `weights`, ready to be searched.
+
+    `eps` is the relative precision to which the features were stored.
 
     Attributes
     ----------
@@ -45,7 +66,7 @@ class BallSearch:
         Which of the distinct points each row is.
     """
 
-    def __init__(self, Z: Array, weights: Array) -> None:
+    def __init__(self, Z: Array, weights: Array, eps: Any = EPS) -> None:
         # A power of two scales exactly, and keeps squares in range whatever the units.
         self._unit = np.ldexp(1.0, np.frexp(max(Z.max(), -Z.min()))[1] - 1)
         if self._unit > FARTHEST and np.any(
@@ -57,6 +78,7 @@ class BallSearch:
             )
         self._points, self.place = distinct_rows(Z)
         self._points /= self._unit
+        self._eps, self._extent = eps, np.ptp(self._points, axis=0).max()
         self.weights = np.bincount(self.place, weights).astype(float)
         self._row_shares = weights / self.weights[self.place]
         self._copies = np.bincount(self.place)
@@ -71,32 +93,48 @@ class BallSearch:
             [np.bincount(self.place, self._row_shares * column) for column in values.T]
         )
 
-    def map(self, function: Callable[[Balls], Array], X: Array, k: float) -> Array:
-        """Return ``function(balls)`` for the queries `X`, a block of them at a time."""
+    def map(self, function: Callable[[Neighbors], Array], X: Array, k: float) -> Array:
+        """Return ``function(neighbors)`` for the queries `X`, a block at a time."""
         return self._map(function, X, k, self.weights)
 
     def nearest_rows(self, X: Array, k: int) -> tuple[Array, Indices]:
         """The distances and indices of the k nearest rows; earlier rows win ties."""
 
-        def first_rows(balls: Balls) -> Array:
+        def first_rows(near: Neighbors) -> Array:
             # List the first k rows at every point of the ball, query after query.
-            taken = np.minimum(balls.inside + balls.surface, k)
+            _, inside, surface = near.ball(k)
+            taken = np.minimum(inside + surface, k)
             counts, per_query = taken.ravel(), taken.sum(axis=1)
-            starts = self._first_copy[balls.points].ravel() - np.cumsum(counts) + counts
+            starts = self._first_copy[near.points].ravel() - np.cumsum(counts) + counts
             places = np.repeat(starts, counts) + np.arange(counts.sum())
-            rows, r = self._rows_by_place[places], np.repeat(balls.distances, counts)
-            if (balls.distances[:, 1:] == balls.distances[:, :-1]).any():
-                query = np.repeat(np.arange(len(taken)), per_query)
-                rows = rows[np.lexsort([rows, r, query])]
+            rows, r = self._rows_by_place[places], np.repeat(near.distances, counts)
+            is_farther = np.ones(taken.shape, bool)
+            doubt = near.errors[:, 1:] + near.errors[:, :-1]
+            is_farther[:, 1:] = np.diff(near.distances) > doubt
+            if not is_farther.all():
+                rows = rows[np.lexsort([rows, np.repeat(is_farther.cumsum(), counts)])]
             first_k = (np.cumsum(per_query) - per_query)[:, None] + np.arange(k)
             return np.stack([r[first_k], rows[first_k]], axis=1)
 
         found = self._map(first_rows, X, k, self._copies)
         return found[:, 0], found[:, 1].astype(np.intp)
 
+    def _errors(self, X: Array, points: Indices, r: Array) -> Array:
+        """A feature's rounding moves a distance only as far as the step is along it."""
+        rounding = self._eps * np.abs(X)
+        hidden = HIDDEN_ROUNDING * np.minimum(r, self._extent) + np.max(self._eps) * r
+        errors = hidden + np.linalg.norm(rounding, axis=1, keepdims=True)  # at most
+        gaps = np.diff(r)
+        close = ((gaps > 0) & (gaps <= 2 * errors[:, 1:])).any(axis=1)
+        if close.any():
+            steps = np.abs(self._points[points[close]] - X[close, None])
+            along = np.einsum("qij,qj->qi", steps, rounding[close])
+            errors[close] = hidden[close] + along / np.where(r[close] > 0, r[close], 1)
+        return errors
+
     def _map(
         self,
-        function: Callable[[Balls], Array],
+        function: Callable[[Neighbors], Array],
         X: Array,
         k: float,
         weights: NDArray[Any],
@@ -121,23 +159,20 @@ class BallSearch:
         def search_block(X: Array, count: int) -> Array:
             # NumPy sums many short rows far faster if they are stored by column.
             r, points = map(np.asfortranarray, nearest(X, count))
-            w = weights[points]
-            last = np.minimum((np.cumsum(w, axis=1) < k * ALMOST).sum(1), count - 1)
-            r *= self._unit
-            radius = r[np.arange(len(X)), last][:, None]
-            balls = Balls(points, r, radius, w * (r < radius), w * (r == radius))
+            errors = self._errors(X, points, r) * self._unit
+            near = Neighbors(points, weights[points], r * self._unit, errors)
             # Only a point beyond the ball shows that none on its surface was missed.
-            done = r[:, -1] > radius[:, 0]
+            done = near.ball(k).surface[:, -1] == 0
             if count == n or done.all():
-                return function(balls)
+                return function(near)
             rest = search(X[~done], min(3 * count, n))
             answer = np.empty((len(X), *rest.shape[1:]))
             answer[~done] = rest
             if done.any():
-                answer[done] = function(Balls(*(part[done] for part in balls)))
+                answer[done] = function(Neighbors(*(part[done] for part in near)))
             return answer
 
-        X, count = X / self._unit, min(int(k) + 1, n)
+        X, count = X / self._unit, min(math.ceil(k / max(weights.min(), 1)) + 1, n)
         if isinstance(self._search, Scan) or n < MANY_POINTS:
             return search(X, count)
         order = Tree.visiting_order(X)

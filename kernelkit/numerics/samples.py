@@ -8,6 +8,7 @@ from ..validation import Array, Indices
 
 # Values this close, as a share of their size, differ only by rounding: 0.1 + 0.2, 0.3.
 ROUNDING = 4 * np.finfo(float).eps
+OUTLYING = 4  # spreads from the median; a Gaussian puts 1 in 16,000 further out
 
 
 class Sample(NamedTuple):
@@ -29,10 +30,16 @@ class Sample(NamedTuple):
 
     @classmethod
     def of(cls, X: Array, weights: Array) -> Self:
-        """Pool the equal rows of `X`, whose `weights` are positive."""
+        """Pool the equal rows of `X`, whose `weights` are positive.
+
+        If every weight is a whole number, they count observations. Otherwise each row
+        is one observation, and only the ratios between the weights matter.
+        """
         if X.shape[1] == 1 and (weights == 1).all():  # sorts, but finds no order
             values, counts = np.unique(X, return_counts=True)
             return cls(values[:, None], counts / len(X), counts.astype(float))
+        if are_counts(weights):
+            return cls._pooled(X, weights, weights)
         relative = np.maximum(weights / weights.max(), 1e-100)  # squares must not be 0
         return cls._pooled(X, relative, np.ones(len(X)))
 
@@ -41,15 +48,18 @@ class Sample(NamedTuple):
         points, place = distinct_rows(X)
         totals = np.bincount(place, weights)
         copies = totals**2 / np.bincount(place, weights**2 / copies)
-        return cls(points, totals / totals.sum(), np.maximum(copies, 1))
+        points = np.asfortranarray(points)  # statistics run down the columns
+        return cls(points, totals / totals.sum(), np.maximum(copies.round(9), 1))
 
     @property
     def size(self) -> float:
-        """n, or with unequal weights Kish's (sum w)^2 / sum w^2."""
+        """n or, if observations have unequal weights, Kish's (sum w)^2 / sum w^2."""
         return float(1 / (self.shares @ (self.shares / self.copies)))
 
     def feature(self, j: int) -> "Sample":
         """The sample of feature `j` alone."""
+        if self.points.shape[1] == 1:
+            return self
         return self._pooled(self.points[:, [j]], self.shares, self.copies)
 
     def std(self) -> Array:
@@ -80,6 +90,46 @@ class Sample(NamedTuple):
         low, high = self.quantiles([0.25, 0.75])
         return np.where(differ(low, high), high - low, 0)
 
+    def robust_std(self) -> Array:
+        """As `std`, with each feature's outlying values clipped."""
+        low, median, high = self.quantiles([0.25, 0.5, 0.75])
+        limit = np.where(differ(low, high), OUTLYING * (high - low) / 1.349, np.inf)
+        return self._replace(points=(self.points - median).clip(-limit, limit)).std()
+
+    def correlation(self) -> Array:
+        """Shape (d, d). Every feature must vary."""
+        U = (self.points - self.points[0]) / self.std()
+        U -= self.shares @ U
+        return U.T @ (self.shares[:, None] * U)
+
+    def without_outliers(self) -> "Sample":
+        """Centre on the median, and pull far points straight in: lines stay lines."""
+        spread, x = self.iqr() / 1.349, self.points - self.quantiles([0.5])
+        far = np.abs(x / np.where(spread > 0, spread, np.inf)).max(axis=1) / OUTLYING
+        for _ in range(4):  # a point may also be far across a ridge that others lie on
+            bulk = self._replace(points=x / np.maximum(far, 1)[:, None])
+            x, U = bulk.points, bulk.points / bulk.std()
+            inverse = np.linalg.pinv(U.T @ (self.shares[:, None] * U), hermitian=True)
+            squared = np.abs((U @ inverse * U).sum(axis=1))  # Mahalanobis distance
+            far = np.sqrt(squared) / (np.sqrt(x.shape[1]) + OUTLYING - 1)
+        return bulk
+
+    def halves(self) -> list["Sample"]:
+        """Deal the observations into two samples, at random but always the same way."""
+        copies = np.round(self.copies).astype(np.int64)
+        first = np.random.default_rng(1).binomial(copies, 0.5)
+        return [self._with(n / copies) for n in (first, copies - first)]
+
+    def subset(self, chosen: slice) -> "Sample":
+        """The sample of some of the points."""
+        shares = self.shares[chosen]
+        return Sample(self.points[chosen], shares / shares.sum(), self.copies[chosen])
+
+    def _with(self, fraction: Array) -> "Sample":
+        shares, kept = self.shares * fraction, fraction > 0
+        copies = np.maximum(self.copies * fraction, 1)
+        return Sample(self.points[kept], shares[kept] / shares.sum(), copies[kept])
+
     def at_most(self, count: int) -> "Sample":
         """A fixed random subsample of `count` points, or all if there are no more.
 
@@ -95,6 +145,11 @@ class Sample(NamedTuple):
         shares = np.maximum(self.shares[kept], least)
         copies = np.minimum(self.copies[kept], shares / least)
         return Sample(self.points[kept], shares / shares.sum(), copies)
+
+
+def are_counts(weights: Array) -> bool:
+    """Whether weights are whole numbers, small enough for that to be no accident."""
+    return bool(weights.sum() < 2**53 and (weights == np.round(weights)).all())
 
 
 def distinct_rows(X: Array) -> tuple[Array, Indices]:

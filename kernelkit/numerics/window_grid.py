@@ -7,16 +7,23 @@ that would cost more than the exact sum, as with few points or a far outlier, th
 used.
 """
 
-import itertools
 import math
 from functools import reduce
 
 import numpy as np
-from scipy.fft import irfft, next_fast_len, rfft
+from scipy.fft import irfft, irfftn, next_fast_len, rfft, rfftn
 
 from ..validation import Array, Indices
 from .blocks import map_blocks, row_blocks
-from .window_sums import Images, Window, log_windows
+from .window_sums import (
+    Images,
+    Window,
+    by_width,
+    each_image,
+    log_window_sum,
+    log_windows,
+    reach_of,
+)
 
 STEPS_PER_BANDWIDTH = {1: 64, 2: 8, 3: 4}  # by dimension
 MAX_LATTICE = 2**25
@@ -28,31 +35,82 @@ FFT_NOISE = 1e-14  # as a share of the highest value
 
 
 def window_sum_on_grid(
-    W: Window, axes: list[Array], x_i: Array, h: Array, w_i: Array, images: Images
+    W: Window,
+    axes: list[Array],
+    x_i: Array,
+    h_i: Array,
+    w_i: Array,
+    images: Images,
+    correlation: Array | None = None,
 ) -> Array:
-    """Return sum_i w_i W((x - x_i) / h) / h at every node x of evenly spaced `axes`."""
+    """Return the sum of `log_window_sum` at every node of the evenly spaced `axes`."""
+    total = np.zeros([len(axis) for axis in axes])
+    for points, h, w in by_width(x_i, h_i, w_i):
+        reach = reach_of(W, h, correlation)
+        reached = tuple(
+            slice(None) if images[j] else _around(axis, points[:, j], reach[j])
+            for j, axis in enumerate(axes)
+        )
+        some = [axis[part] for axis, part in zip(axes, reached, strict=True)]
+        total[reached] += _of_one_width(W, some, points, h, w, images, correlation)
+    return total
+
+
+def thickness(h: Array, correlation: Array | None) -> Array:
+    """The window's standard deviation along each axis, with the others held still."""
+    return (
+        h if correlation is None else h / np.linalg.inv(correlation).diagonal() ** 0.5
+    )
+
+
+def _around(axis: Array, x: Array, reach: float) -> slice:
+    """Two or more nodes, and all that are within reach of some x."""
+    first, last = np.searchsorted(axis, [x.min() - reach, x.max() + reach])
+    return slice(max(first - 2, 0), last + 2)
+
+
+def _of_one_width(
+    W: Window,
+    axes: list[Array],
+    x_i: Array,
+    h: Array,
+    w_i: Array,
+    images: Images,
+    C: Array | None,
+) -> Array:
     sizes = np.array([len(axis) for axis in axes], dtype=float)
     spacing = np.array([axis[-1] - axis[0] for axis in axes]) / (sizes - 1)
-    refine = np.ceil(spacing / h * STEPS_PER_BANDWIDTH.get(len(axes), 4))
+    refine = np.ceil(spacing / thickness(h, C) * STEPS_PER_BANDWIDTH.get(len(axes), 4))
     step = spacing / refine
-    margin = np.ceil(W.reach * h / step) + 1
+    margin = np.ceil(reach_of(W, h, C) / step) + 1
     shape = (sizes - 1) * refine + 1 + 2 * margin
 
-    per_point = sizes.sum() + COST_OF_MULTIPLICATION * sizes.prod()
+    by_axes = sizes.sum() + COST_OF_MULTIPLICATION * sizes.prod()
+    by_sums = len(x_i) * (by_axes if C is None else sizes.prod())
     by_fft = max(COST_OF_LATTICE_NODE * shape.prod(), ALWAYS_EXACT)
-    if shape.prod() > MAX_LATTICE or len(x_i) * per_point <= by_fft:
-        return _by_sums(W, axes, x_i, h, w_i, images)
+    if shape.prod() > MAX_LATTICE or by_sums <= by_fft:
+        if C is None:
+            return _by_sums(W, axes, x_i, h, w_i, images)
+        return _at_every_node(W, axes, x_i, h, w_i, images, C)
 
     refine, margin, shape = (a.astype(np.intp) for a in (refine, margin, shape))
     first = np.array([axis[0] for axis in axes])
-    total = np.zeros(shape)
-    for image in itertools.product(*([(1.0, 0.0), *each] for each in images)):
-        sign, shift = np.transpose(image)
-        # The window is symmetric, so moving the points back is as moving the nodes.
-        total += _binned((sign * (x_i - shift) - first) / step + margin, w_i, shape)
-    for j in range(len(axes)):
-        taps = _taps(W, h[j], step[j], margin[j])
-        total = _convolve(total, taps, axis=j, keep_every=refine[j])
+    total = np.zeros(sizes.astype(int))
+    # A mirror turns a tilted window the other way, so each sign has its own transform.
+    masses: dict[tuple[float, ...], Array] = {}
+    for sign, shift in each_image(images):
+        moved = _binned((sign * (x_i - shift) - first) / step + margin, w_i, shape)
+        key = () if C is None else tuple(sign * sign[0])
+        masses[key] = masses.get(key, 0) + moved
+    for key, smooth in masses.items():
+        if C is None:
+            for j in range(len(axes)):
+                taps = _taps(W, h[j], step[j], margin[j])
+                smooth = _convolve(smooth, taps, axis=j, keep_every=refine[j])
+        else:
+            taps = _tilted_taps(W, h, C * np.outer(key, key), step, margin)
+            smooth = _convolve_whole(smooth, taps, keep_every=refine)
+        total += smooth
     total[total < FFT_NOISE * total.max()] = 0
     return total
 
@@ -82,6 +140,22 @@ def _taps(W: Window, h: float, step: float, margin: int) -> Array:
     return np.concatenate([half, half[-2::-1]]) / step
 
 
+def _tilted_taps(W: Window, h: Array, C: Array, step: Array, margin: Indices) -> Array:
+    offsets, d = [np.arange(-m, m + 1.0) for m in margin], len(h)
+    taps = _at_every_node(
+        W, offsets, np.zeros((1, d)), h / step, np.ones(1), [[]] * d, C
+    )
+    return taps / taps.sum() / step.prod()
+
+
+def _convolve_whole(values: Array, taps: Array, keep_every: Indices) -> Array:
+    padded = [next_fast_len(length, real=True) for length in values.shape]
+    smooth = irfftn(rfftn(values, padded) * rfftn(taps, padded), padded)
+    return smooth[
+        tuple(map(slice, np.subtract(taps.shape, 1), values.shape, keep_every))
+    ]
+
+
 def _convolve(values: Array, taps: Array, axis: int, keep_every: int) -> Array:
     lines = values.swapaxes(axis, -1)
     length = lines.shape[-1]
@@ -95,6 +169,20 @@ def _convolve(values: Array, taps: Array, axis: int, keep_every: int) -> Array:
         length,
     )
     return smooth.reshape(*lines.shape[:-1], -1).swapaxes(axis, -1)
+
+
+def _at_every_node(
+    W: Window,
+    axes: list[Array],
+    x_i: Array,
+    h: Array,
+    w_i: Array,
+    images: Images,
+    C: Array,
+) -> Array:
+    nodes = np.stack(np.meshgrid(*axes, indexing="ij"), axis=-1)
+    log_sums = log_window_sum(W, nodes.reshape(-1, len(h)), x_i, h, w_i, images, C)
+    return np.exp(log_sums).reshape(nodes.shape[:-1])
 
 
 def _by_sums(

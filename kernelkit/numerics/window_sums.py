@@ -1,7 +1,8 @@
 """Sums of windows, taken in logarithms so that nothing underflows in the tails."""
 
+import itertools
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import reduce
 from typing import Protocol
 
@@ -11,6 +12,7 @@ from numpy.typing import ArrayLike
 from ..validation import Array
 from .blocks import map_blocks
 from .distances import SquaredDistancesTo
+from .samples import distinct_rows
 
 # Where the compiled loop saves about as long as numba takes to load.
 MANY_QUERIES, MANY_TERMS, FEW_FEATURES = 32, 2**26, 5
@@ -34,13 +36,80 @@ class Window(Protocol):
 
 
 def log_window_sum(
+    W: Window,
+    x: Array,
+    x_i: Array,
+    h_i: Array,
+    w_i: Array,
+    images: Images,
+    correlation: Array | None = None,
+) -> Array:
+    """Return log(sum_i w_i W((x - x_i) / h_i) / h_i) for each row of `x`.
+
+    With d features, W / h is a product over them, tilted to have the `correlation`.
+    `h_i` has shape (d,), or (n, d) with few distinct rows. The sum is also over the
+    `images` of x.
+    """
+    log_sums = [
+        _upright(W, x, points, h, w, images)
+        if correlation is None
+        else _tilted(W, x, points, h, w, images, correlation)
+        for points, h, w in by_width(x_i, h_i, w_i)
+    ]
+    return reduce(np.logaddexp, log_sums)
+
+
+def by_width(x_i: Array, h_i: Array, w_i: Array) -> list[tuple[Array, Array, Array]]:
+    """Split the windows into groups of one width: (points, h, weights)."""
+    if h_i.ndim == 1:
+        return [(x_i, h_i, w_i)]
+    widths, group = distinct_rows(h_i)
+    return [(x_i[group == g], h, w_i[group == g]) for g, h in enumerate(widths)]
+
+
+def each_image(images: Images) -> Iterator[Array]:
+    """Yield (sign, shift), each of shape (d,), for x itself and for all its images."""
+    return map(np.transpose, itertools.product(*([(1, 0), *each] for each in images)))
+
+
+def reach_of(W: Window, h: Array, correlation: Array | None) -> Array:
+    """How far a window extends along each axis. A tilted box's corners stick out."""
+    has_corners = correlation is not None and math.isfinite(W.radius)
+    return W.reach * h * (math.sqrt(len(h)) if has_corners else 1)
+
+
+def whitening(
+    x_i: Array, h: Array, correlation: Array | None
+) -> Callable[[Array], Array]:
+    """Return the map to coordinates in which the window's covariance is I."""
+    C = np.eye(len(h)) if correlation is None else correlation
+    # A median keeps the digits of data that lie far from 0, whatever their outliers.
+    centre, A = np.median(x_i[:: len(x_i) // 64 + 1], axis=0), matrix_power(C, -0.5)
+    return lambda x: (x - centre) / h @ A
+
+
+def matrix_power(C: Array, power: float) -> Array:
+    """The symmetric root, unlike Cholesky's, is the same in any order of features."""
+    eigenvalues, V = np.linalg.eigh(C)
+    return V * eigenvalues**power @ V.T
+
+
+def _tilted(
+    W: Window, x: Array, x_i: Array, h: Array, w_i: Array, images: Images, C: Array
+) -> Array:
+    whiten, d = whitening(x_i, h, C), len(h)
+    u_i = whiten(x_i)
+    log_sums = (
+        _upright(W, whiten(sign * x + shift), u_i, np.ones(d), w_i, [[]] * d)
+        for sign, shift in each_image(images)
+    )
+    log_volume = np.log(h).sum() + np.linalg.slogdet(C).logabsdet / 2
+    return reduce(np.logaddexp, log_sums) - log_volume
+
+
+def _upright(
     W: Window, x: Array, x_i: Array, h: Array, w_i: Array, images: Images
 ) -> Array:
-    """Return log(sum_i w_i W((x - x_i) / h) / h) for each row of `x`.
-
-    With d features, W / h is a product over them. Each factor is summed over x and its
-    `images`.
-    """
     with np.errstate(divide="ignore"):  # a tiny weight's share may have rounded to 0
         log_w = np.log(w_i)
     n, d = x_i.shape

@@ -8,11 +8,12 @@ from numpy.typing import ArrayLike
 from scipy.optimize import minimize_scalar
 from sklearn.base import MultiOutputMixin, RegressorMixin
 
-from ..density.windows import as_bandwidth, as_window
+from ..defaults import IGNORING_WIDTH
+from ..density.windows import Window, as_bandwidth, as_window
 from ..estimator import Estimator
 from ..numerics.blocks import map_blocks
 from ..numerics.distances import SquaredDistancesTo
-from ..numerics.samples import Sample
+from ..numerics.samples import Sample, differ, distinct_rows
 from ..numerics.window_sums import exp_over_largest, log_windows
 from ..validation import (
     Array,
@@ -26,6 +27,7 @@ from ..validation import (
 
 MAX_POINTS_LEFT_OUT = 1000  # beyond these, the search grows as n and not as n^2
 MAX_HALVINGS = 60
+FAR = 10  # spreads from the median: a compact window need not stretch to such a point
 
 
 class NadarayaWatson(MultiOutputMixin, RegressorMixin, Estimator):
@@ -38,7 +40,7 @@ class NadarayaWatson(MultiOutputMixin, RegressorMixin, Estimator):
     bandwidth : float, array-like of shape (d,) or "loo"
         The window's standard deviation h. "loo" takes the multiple of each feature's
         standard deviation with the least squared leave-one-out error, measured on at
-        most 1,000 points.
+        most 1,000 points. Weights that are all whole numbers count as copies.
     window : {"gaussian", "box", "epanechnikov", "triangular", "biweight"}
         Far from the data, the Gaussian predicts the nearest target. The others reach
         only so far, and refuse a query that has no training point in reach.
@@ -63,7 +65,6 @@ class NadarayaWatson(MultiOutputMixin, RegressorMixin, Estimator):
         self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None
     ) -> Self:
         """Keep `X`, shape (n, d), and `y`, shape (n,) or (n, n_targets)."""
-        self.__dict__.pop("bandwidth_", None)
         self._window = as_window(self.window)
         X = as_training_points(self, X)
         y, weights = as_targets(y, len(X)), as_weights(sample_weight, len(X))
@@ -72,7 +73,7 @@ class NadarayaWatson(MultiOutputMixin, RegressorMixin, Estimator):
         self._y_i, self._w_i = y.reshape(len(y), -1), weights / weights.max()
         if isinstance(self.bandwidth, str):
             one_of(self.bandwidth, "a bandwidth that is not a number", ["loo"])
-            self.bandwidth_ = self._best_bandwidth(self._y_i, self._w_i)
+            self.bandwidth_ = _best_bandwidth(self._window, X, self._y_i, weights)
         else:
             self.bandwidth_ = as_bandwidth(self.bandwidth, X.shape[1])
         return self
@@ -82,7 +83,7 @@ class NadarayaWatson(MultiOutputMixin, RegressorMixin, Estimator):
         check_fitted(self, "bandwidth_")
         X = as_query_points(self, X)
         log_W = log_windows(self._window, self._x_i, self.bandwidth_)
-        f = self._averages(log_W, X)
+        f = _local_averages(log_W, X, self._y_i, self._w_i)
         unreached = np.flatnonzero(np.isnan(f[:, 0]))
         if len(unreached):
             raise ValueError(
@@ -92,48 +93,62 @@ class NadarayaWatson(MultiOutputMixin, RegressorMixin, Estimator):
             )
         return f.reshape(len(X), *self._target_shape)
 
-    def _averages(self, log_W: Callable[[Any], Array], queries: Any) -> Array:
-        """Return shape (m, n_targets), with NaN where every window is 0."""
-        w, wy = self._w_i[:, None], self._w_i[:, None] * self._y_i
 
-        def average(x: Any) -> Array:
-            # Dividing a row of W by its largest changes no average, and prevents 0 / 0.
-            W, log_largest = exp_over_largest(log_W(x))
-            f = (W @ wy) / (W @ w)
-            return np.where(log_largest[:, None] > -np.inf, f, np.nan)
+def _local_averages(log_W: Callable[[Any], Array], x: Any, y: Array, w: Array) -> Array:
+    """Return f(x), of shape (m, n_targets), with NaN where every window is 0."""
+    wy = w[:, None] * y
 
-        return map_blocks(average, queries, len(w))
+    def average(block: Any) -> Array:
+        # Dividing a row of W by its largest changes no average, and prevents 0 / 0.
+        W, log_largest = exp_over_largest(log_W(block))
+        f = (W @ wy) / (W @ w)[:, None]
+        return np.where(log_largest[:, None] > -np.inf, f, np.nan)
 
-    def _best_bandwidth(self, Y: Array, weights: Array) -> Array:
-        X, n = self._x_i, len(Y)
-        spread = Sample.of(X, weights).std()
-        if not spread.any():
-            raise ValueError(
-                "X has no spread (1 sample, or copies of one), so there is no "
-                "bandwidth to choose: give one as a number"
-            )
-        spread[spread == 0] = 1  # a constant feature changes no Gaussian average
-        # Evenly spaced ranks, so that the choice does not depend on the rows' order.
-        ranks = np.linspace(0, n - 1, min(n, MAX_POINTS_LEFT_OUT)).astype(int)
-        held_out = np.lexsort(np.hstack([X, Y]).T[::-1])[ranks]
+    return map_blocks(average, x, len(w))
 
-        unit = np.ptp(Y) or 1.0  # so that squared misses cannot overflow
 
-        def error(log_factor: float) -> float:
-            against_X = log_windows(self._window, X, spread * 2**log_factor)
+def _best_bandwidth(window: Window, X: Array, Y: Array, weights: Array) -> Array:
+    d = X.shape[1]
+    varies = differ(X.min(axis=0), X.max(axis=0))
+    if not varies.any():
+        raise ValueError(
+            "X has no spread (1 sample, or copies of one), so there is no "
+            "bandwidth to choose: give one as a number"
+        )
+    rows = Sample.of(np.hstack([X, Y]), weights)
+    spread = np.where(varies, rows.robust_std()[:d], IGNORING_WIDTH)
+    X, Y, w = rows.points[:, :d], rows.points[:, d:], rows.shares
+    Y = (Y - Y[0]) / (np.ptp(Y, axis=0).max() or 1)  # squared misses cannot overflow
 
-            def without_self(rows: Any) -> Array:
-                L = against_X(X[rows])
-                L[np.arange(len(rows)), rows] = -np.inf
-                return L
+    # One observation is left out. But if all those at its x agree exactly, they are
+    # copies, and would give the answer away: then they all go.
+    place = distinct_rows(X)[1]
+    has_rivals = np.bincount(place)[place] > 1
+    with np.errstate(divide="ignore"):
+        log_share_kept = np.log(has_rivals * (1 - 1 / rows.copies))
+    numbered = rows._replace(points=np.arange(len(X)))
+    left_out, shares, _ = numbered.at_most(MAX_POINTS_LEFT_OUT)
 
-            misses = self._averages(without_self, held_out) - Y[held_out]
-            total = weights[held_out] @ ((misses / unit) ** 2).sum(axis=1)
-            return np.inf if np.isnan(total) else total
+    is_far = (np.abs(X[left_out] - np.median(X, axis=0)) > FAR * spread).any(axis=1)
 
-        # From a nearly flat fit down to the usual spacing of the points.
-        narrowest = int(np.log2(_usual_gap(X[held_out], X, spread))) - 1
-        return spread * 2 ** _minimise(error, 4, min(narrowest, 0))
+    def error(log_factor: float) -> float:
+        log_W = log_windows(window, X, spread * 2**log_factor)
+
+        def without_self(i: Any) -> Array:
+            L = log_W(X[i])
+            L[np.arange(len(i)), i] = log_share_kept[i]
+            return L
+
+        f = _local_averages(without_self, left_out, Y, w)
+        f[np.isnan(f[:, 0]) & is_far] = w @ Y
+        squared = shares @ ((f - Y[left_out]) ** 2).sum(axis=1)
+        return np.inf if np.isnan(squared) else squared
+
+    # From a nearly flat fit down to the usual spacing of the points.
+    widest = int(np.log2(np.max(np.ptp(X, axis=0) / spread))) + 2
+    narrowest = int(np.log2(_usual_gap(X[left_out], X, spread))) - 1
+    factor = 2 ** _minimise(error, min(widest, MAX_HALVINGS), min(narrowest, 0))
+    return spread * np.where(varies, factor, 1)
 
 
 def _usual_gap(some: Array, X: Array, unit: Array) -> float:

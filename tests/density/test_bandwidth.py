@@ -117,6 +117,15 @@ def test_large_samples_come_near_the_best_bandwidth(rule, d):
     assert_allclose(bandwidth(rule, X), best, rtol=0.25)
 
 
+@pytest.mark.parametrize("rule", ["auto", *RULES])
+@pytest.mark.parametrize("X", [waiting, faithful], ids=["1-D", "2-D"])
+def test_a_table_of_counts_is_the_raw_rows(rule, X):
+    values, counts = np.unique(X, axis=0, return_counts=True)
+    table, rows = kk.KDE(rule).fit(values, sample_weight=counts), kk.KDE(rule).fit(X)
+    assert_allclose(table.bandwidth_, rows.bandwidth_, rtol=1e-6)
+    assert_allclose(table.pdf(values), rows.pdf(values), rtol=1e-5)
+
+
 def test_one_heavy_point_does_not_collapse_the_bandwidth():
     x = np.random.default_rng(0).normal(size=50)
-    assert bandwidth("silverman", x, [1e4] + [1] * 49) > 0.3
+    assert bandwidth("silverman", x, [1] + [1e-4] * 49) > 0.3

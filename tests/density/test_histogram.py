@@ -18,7 +18,7 @@ def test_follows_sklearn():
     assert_follows_sklearn(kk.Histogram())
 
 
-@pytest.mark.parametrize("bins", [*RULES, 1, 7, [1.5, 2, 4, 6]])
+@pytest.mark.parametrize("bins", [*RULES[1:], 1, 7, [1.5, 2, 4, 6]])
 def test_equals_numpy(bins):
     histogram = kk.Histogram(bins).fit(eruptions)
     heights, edges = np.histogram(eruptions, bins, density=True)
@@ -110,6 +110,19 @@ def test_a_stream_reports_points_beyond_a_fixed_range():
     with pytest.warns(UserWarning, match="outside_"):
         histogram.partial_fit([0.1, 5.0])
     assert histogram.counts_.tolist() == [2, 1] and histogram.outside_ == 1
+
+
+def test_cdf_and_quantile_are_scipys():
+    histogram = kk.Histogram([1.5, 2, 4, 6]).fit(eruptions)
+    truth = rv_histogram((histogram.counts_, histogram.edges_), density=False)
+    x, q = np.linspace(0, 7, 30), np.linspace(0, 1, 12).reshape(3, 4)
+    assert_allclose(histogram.cdf(x), truth.cdf(x))
+    assert_allclose(histogram.quantile(q), truth.ppf(q))
+
+
+def test_a_quantile_is_never_inside_an_empty_bin():
+    histogram = kk.Histogram(range(6)).fit([1.5, 3.5])
+    assert_allclose(histogram.quantile([0, 0.5, 0.75, 1]), [1, 2, 3.5, 4])
 
 
 def test_samples_follow_the_density():

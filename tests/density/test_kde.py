@@ -138,6 +138,9 @@ def test_integrates_to_one_and_samples_follow_it(window, bounds, h):
     x = kde.pdf_grid(5001)[0]
     cdf = cumulative_trapezoid(kde.pdf(x), x, initial=0)
     assert cdf[-1] == pytest.approx(1, abs=2e-3 if window == "box" else 1e-5)
+    assert_allclose(kde.cdf(x[::50]), cdf[::50], atol=2e-3 if window == "box" else 1e-5)
+    q = np.array([[1e-9, 0.2], [0.5, 0.999]])
+    assert_allclose(kde.cdf(kde.quantile(q).ravel()), q.ravel(), atol=1e-11)
     draws = kde.sample(2000, random_state=0)[:, 0]
     assert stats.kstest(draws, lambda v: np.interp(v, x, cdf)).pvalue > 1e-3
 
@@ -150,6 +153,77 @@ def test_reflection_is_the_sum_over_mirror_images():
     expected = kk.KDE(0.3).fit(images).score_samples(queries) + np.log(4)
     assert_allclose(kde.score_samples(queries), expected)
     assert kde.pdf([[-0.01, 0.5, 0.5]]) == 0
+
+
+def test_the_ends_of_the_quantiles_are_those_of_the_support():
+    assert kk.KDE(1).fit([0, 1]).quantile([0, 1]).tolist() == [-np.inf, np.inf]
+    assert kk.KDE(1, bounds=(0, None)).fit([0, 1]).quantile(0) == 0
+    assert_allclose(kk.KDE(1, "box").fit([0, 1]).quantile(1), 1 + 3**0.5)
+    assert_allclose(kk.KDE(1).fit([0]).quantile(1e-200), stats.norm.ppf(1e-200))
+    assert_allclose(kk.KDE(1).fit([0, 1e12]).quantile(0.25), 0, atol=1e-9)
+
+
+@pytest.mark.parametrize("model", [kk.KDE(), kk.Histogram()])
+def test_cdf_and_quantile_name_what_is_wrong(model):
+    with pytest.raises(ValueError, match="between 0 and 1"):
+        model.fit([0, 1, 3]).quantile(95)
+    with pytest.raises(ValueError, match=r"one feature, but .* on 2"):
+        model.fit(np.eye(2)).cdf([[0, 0]])
+
+
+H = np.array([[0.04, -0.05], [-0.05, 0.09]])
+
+
+def test_a_bandwidth_matrix_is_the_windows_covariance():
+    X = np.random.default_rng(0).normal(size=(200, 3)) @ np.tri(3)
+    scipys = stats.gaussian_kde(X.T)
+    kde = kk.KDE(scipys.covariance).fit(X)
+    assert_allclose(kde.score_samples(3 * X), scipys.logpdf(3 * X.T))
+    assert_allclose(kde.covariance_, scipys.covariance)
+
+
+@every_window
+def test_every_tilted_window_has_that_covariance(window):
+    kde = kk.KDE(H, window).fit([[0, 0]])
+    (x, y), p = kde.pdf_grid(301)
+    p *= (x[1] - x[0]) * (y[1] - y[0])
+    assert p.sum() == pytest.approx(1, abs=0.01)
+    assert x @ p @ y == pytest.approx(H[0, 1], rel=0.02)
+    assert_allclose(np.cov(kde.sample(20_000, random_state=0).T), H, rtol=0.05)
+
+
+@pytest.mark.parametrize("periodic", [False, [True, False]])
+def test_a_tilted_window_keeps_its_mass_within_bounds(periodic):
+    X = np.random.default_rng(0).random((3000, 2)) ** 2
+    kde = kk.KDE(H, bounds=(0, 1), periodic=periodic).fit(X)
+    (x, y), p = kde.pdf_grid(60)
+    assert np.trapezoid(np.trapezoid(p, y), x) == pytest.approx(1, abs=2e-3)
+    assert grid_error(kde, 60) < 3e-3
+
+
+@every_window
+@pytest.mark.parametrize("h", [10, 300])
+def test_on_a_circle_it_is_the_sum_over_all_turns(window, h):
+    angles, x = np.array([2.0, 350, -20, 725]), np.linspace(0.1, 359, 50)
+    kde = kk.KDE(h, window, bounds=(0, 360), periodic=True).fit(angles)
+    turned = np.add.outer(angles, 360 * np.arange(-12, 13)).ravel()
+    oracle = ORACLES[window]
+    assert_allclose(
+        kde.pdf(x), oracle.pdf((x[:, None] - turned) / h).sum(1) / h / 4, atol=1e-15
+    )
+    assert_allclose(kde.pdf(x - 720), kde.pdf(x), atol=1e-15)
+    assert_allclose(kde.cdf([0, 360]), [0, 1], atol=1e-12)
+    assert stats.kstest(kde.sample(2000, random_state=0)[:, 0], kde.cdf).pvalue > 1e-3
+    assert grid_error(kde, 100) < 1e-12
+
+
+@pytest.mark.parametrize("rule", ["auto", "silverman", "sheather-jones"])
+def test_a_rule_does_not_see_where_the_circle_was_cut(rule):
+    angles = np.random.default_rng(0).vonmises(0, 8, 2000)
+    kde = kk.KDE(rule, bounds=(0, 2 * np.pi), periodic=True)
+    at_the_cut = kde.fit(angles).pdf([0])
+    assert_allclose(at_the_cut, stats.vonmises(8).pdf(0), rtol=0.07)
+    assert_allclose(kde.fit(angles + 2).pdf([2]), at_the_cut, rtol=1e-6)
 
 
 def grid_error(kde, size, limits=None):
@@ -242,6 +316,9 @@ def test_grid_search_finds_a_sensible_bandwidth():
         ({"bandwidth": -1.0}, "bandwidth must be positive, got -1.0"),
         ({"bandwidth": [1, 2]}, "each of the 1 features"),
         ({"bandwidth": "best"}, "one of"),
+        ({"bandwidth": np.eye(2)}, r"matrix must have shape \(1, 1\)"),
+        ({"periodic": True}, "needs both bounds"),
+        ({"periodic": 360}, "True or False"),
         ({"window": "cosine"}, "one of"),
         ({"bounds": (0.5, None)}, "1 of the points lie outside"),
         ({"bounds": (0, 2), "bandwidth": 1e9}, "units"),
@@ -252,7 +329,15 @@ def test_bad_settings_are_named(settings, message):
         kk.KDE(**settings).fit([0, 1, 2])
 
 
+@pytest.mark.parametrize("matrix", [[[1, 2], [2, 1]], [[1, 0], [0.5, 1]]])
+def test_a_matrix_that_is_no_covariance_is_refused(matrix):
+    with pytest.raises(ValueError, match="symmetric and positive definite"):
+        kk.KDE(matrix).fit(np.eye(2))
+
+
 def test_bad_grids_are_named():
+    with pytest.raises(ValueError, match="beyond the periodic bounds"):
+        kk.KDE(1, bounds=(0, 24), periodic=True).fit([1]).pdf_grid(range=(0, 48))
     kde = kk.KDE(1).fit(np.eye(3))
     with pytest.raises(MemoryError, match="smaller size"):
         kde.pdf_grid(10**5)

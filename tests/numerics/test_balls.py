@@ -14,7 +14,8 @@ def test_balls_are_those_of_all_the_distances(d, large, monkeypatch):
     rng = np.random.default_rng(0)
     Z, X = (rng.integers(0, 9, (n, d)).astype(float) for n in (200, 40))
 
-    def summary(ball):
+    def summary(near):
+        ball = near.ball(7)
         return np.c_[ball.radius, ball.inside.sum(axis=1), ball.surface.sum(axis=1)]
 
     D = cdist(X, Z)

@@ -46,10 +46,32 @@ def test_the_default_bandwidth_has_the_least_leave_one_out_error(window):
     assert_allclose(model.fit(1000 * x, y).bandwidth_, 1000 * h)
 
 
-def test_an_outlier_does_not_hide_the_best_bandwidth():
+@pytest.mark.parametrize("window", ["gaussian", "epanechnikov"])
+def test_an_outlier_does_not_hide_the_best_bandwidth(window):
     X, y = kk.datasets.make_sine(100, random_state=0)
-    model = kk.NadarayaWatson().fit(np.r_[X[:, 0], 1e7], np.r_[y, 0])
+    model = kk.NadarayaWatson(window=window).fit(np.r_[X[:, 0], 1e7], np.r_[y, 0])
     assert 0.01 < model.bandwidth_[0] < 0.1
+
+
+def test_an_outlier_does_not_silence_its_feature():
+    X = np.random.default_rng(0).random((300, 2))
+    model = kk.NadarayaWatson().fit(np.r_[X, [[1e6, 0]]], np.r_[X[:, 0], 0])
+    assert model.score(X, X[:, 0]) > 0.95
+
+
+def test_copied_rows_do_not_give_the_answer_away():
+    X, y = kk.datasets.make_sine(100, random_state=0)
+    h = kk.NadarayaWatson().fit(X, y).bandwidth_
+    assert_allclose(
+        kk.NadarayaWatson().fit(X.repeat(2), y.repeat(2)).bandwidth_, h, 0.02
+    )
+    assert_allclose(kk.NadarayaWatson().fit(X, y, np.full(100, 2)).bandwidth_, h, 0.02)
+
+
+def test_repeated_trials_at_a_few_levels_keep_their_own_means():
+    x, chance = np.arange(4).repeat(200), np.array([0.1, 0.9, 0.2, 0.8])
+    y = np.random.default_rng(0).random(800) < chance[x]
+    assert_allclose(kk.NadarayaWatson().fit(x, y).predict(range(4)), chance, atol=0.08)
 
 
 @pytest.mark.parametrize(
