@@ -19,7 +19,7 @@ import numpy as np
 
 from ..numerics.balls import BallSearch, Neighbors
 from ..numerics.samples import Sample
-from ..numerics.window_sums import log_window_sum, whitening
+from ..numerics.window_sums import Images, log_window_sum, whitening
 from ..validation import Array
 from .bandwidth import as_sample, silverman, silverman_factor
 from .lattice import find_lattice, without_common_repeats
@@ -54,8 +54,8 @@ def automatic_windows(
     lattices = [find_lattice(sample.feature(j)) for j in range(d)]
     if not all(lattices):
         sample = without_common_repeats(sample)
-    # On rounded data, a window under half a step shows the rounding as a comb.
-    half_step = np.array([lattice.step / 2 if lattice else 0 for lattice in lattices])
+    # On rounded data, a window under 0.6 of a step shows the rounding as a comb.
+    finest = np.array([0.6 * lattice.step if lattice else 0 for lattice in lattices])
     may_tilt = may_tilt and d > 1 and len(sample.points) > POINTS_PER_FEATURE * d
 
     h, tilt = silverman(sample), None
@@ -65,26 +65,26 @@ def automatic_windows(
         if tilt is not None:
             h = bulk.std() * silverman_factor(sample.size, d)
 
-    best, trial = Recipe(h, tilt, least=h), Trial(sample, half_step)
+    best, trial = Recipe(h, tilt, least=h), Trial(sample, finest)
     if min(len(half.points) for half in trial.halves) >= 5:
         best = trial.better_of(best, best, WORTH_WIDENING, errors=1)
         local = _local_shape(trial.some, h, tilt) if may_tilt else (h, tilt)
         best = trial.better_of(best, Recipe(*local, 0 * h), WORTH_ADAPTING, errors=2)
     if best.c == 0:
-        return np.maximum(h, half_step), tilt
+        return np.maximum(h, finest), tilt
     r_k = _radii(X, trial.some, best, trial.some.size ** (best.power - 1))
-    h_i = np.maximum(best.c * trial.narrowing * r_k, np.maximum(best.least, half_step))
+    h_i = np.maximum(best.c * trial.narrowing * r_k, np.maximum(best.least, finest))
     return np.minimum(h_i, np.ptp(X, axis=0)), best.tilt
 
 
 class Trial:
     """Two halves of a subsample, each of which predicts the other."""
 
-    def __init__(self, sample: Sample, half_step: Array) -> None:
-        self.some, self._half_step = sample.at_most(MOST_POINTS), half_step
+    def __init__(self, sample: Sample, finest: Array) -> None:
+        self.some, self._finest = sample.at_most(MOST_POINTS), finest
         self.halves = self.some.halves()
         # The best width for all the data, over the best for one of these halves.
-        d = len(half_step)
+        d = len(finest)
         self.narrowing = (self.some.size / 2 / sample.size) ** (1 / (d + 4))
 
     def better_of(self, old: Recipe, new: Recipe, worth: float, errors: int) -> Recipe:
@@ -115,8 +115,9 @@ class Trial:
         return [_radii(half.points, half, recipe, share) for half in self.halves]
 
     def _log_p(self, recipe: Recipe, radii: list[Array]) -> Array:
-        least = np.maximum(recipe.least / self.narrowing, self._half_step)
-        W, images, log_p = WINDOWS["gaussian"], [[]] * len(least), []
+        least = np.maximum(recipe.least / self.narrowing, self._finest)
+        W, log_p = WINDOWS["gaussian"], []
+        images: Images = [[]] * len(least)
         for seen, unseen, r_k in zip(
             self.halves, self.halves[::-1], radii, strict=True
         ):

@@ -250,10 +250,9 @@ class KDE(DensityMixin, Estimator):
         def from_low(x: Array) -> Array:
             # The area over [low, x], and over each image of that interval.
             ends = np.append(low, x.clip(low, high))[:, None]
-            areas = sum(
-                sign * F((sign * ends + shift - x_i) / h) @ w_i
-                for sign, shift in [(1, 0), *self._images[0]]
-            )
+            areas = np.zeros(len(ends))
+            for sign, shift in [(1, 0), *self._images[0]]:
+                areas += sign * F((sign * ends + shift - x_i) / h) @ w_i
             return areas[1:] - areas[0]
 
         return map_blocks(from_low, x, len(x_i)).clip(0, 1)

@@ -158,7 +158,8 @@ class BallSearch:
 
         def search_block(X: Array, count: int) -> Array:
             # NumPy sums many short rows far faster if they are stored by column.
-            r, points = map(np.asfortranarray, nearest(X, count))
+            r, points = nearest(X, count)
+            r, points = np.asfortranarray(r), np.asfortranarray(points)
             errors = self._errors(X, points, r) * self._unit
             near = Neighbors(points, weights[points], r * self._unit, errors)
             # Only a point beyond the ball shows that none on its surface was missed.

@@ -28,7 +28,7 @@ def count_in_cells(X: Array, weights: Array, edges: list[Array]) -> tuple[Array,
         counts = np.histogram(X[:, 0], edges[0])[0].astype(float)
         return counts, float(len(X) - counts.sum())
     totals = np.bincount(cell_of(X, edges), weights, math.prod(shape) + 1)
-    return totals[:-1].reshape(shape), float(totals[-1])
+    return totals[:-1].reshape(shape).astype(float), float(totals[-1])
 
 
 def _bin_of(x: Array, edges: Array) -> Indices:

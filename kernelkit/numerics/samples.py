@@ -3,6 +3,7 @@
 from typing import NamedTuple, Self
 
 import numpy as np
+from numpy.typing import NDArray
 
 from ..validation import Array, Indices
 
@@ -168,6 +169,6 @@ def distinct_rows(X: Array) -> tuple[Array, Indices]:
     return X[order[is_new]], place
 
 
-def differ(low: Array, high: Array) -> Array:
+def differ(low: Array, high: Array) -> NDArray[np.bool_]:
     """Whether `high` is above `low` by more than rounding."""
     return high - low > ROUNDING * np.maximum(np.abs(low), np.abs(high))

@@ -126,8 +126,9 @@ def _best_bandwidth(window: Window, X: Array, Y: Array, weights: Array) -> Array
     has_rivals = np.bincount(place)[place] > 1
     with np.errstate(divide="ignore"):
         log_share_kept = np.log(has_rivals * (1 - 1 / rows.copies))
-    numbered = rows._replace(points=np.arange(len(X)))
-    left_out, shares, _ = numbered.at_most(MAX_POINTS_LEFT_OUT)
+    numbered = rows._replace(points=np.arange(len(X), dtype=float))
+    numbers, shares, _ = numbered.at_most(MAX_POINTS_LEFT_OUT)
+    left_out = numbers.astype(np.intp)
 
     is_far = (np.abs(X[left_out] - np.median(X, axis=0)) > FAR * spread).any(axis=1)
 

@@ -153,13 +153,15 @@ def test_a_column_given_twice_leaves_the_windows_upright(rng):
 @pytest.mark.parametrize("Model", [kk.KDE, kk.Histogram])
 @pytest.mark.parametrize("sizes", [(800, 200), (500, 500), (200, 800), (16_000, 4000)])
 def test_clusters_of_very_different_scale(Model, sizes, rng):
-    model, shares = Model().fit(clusters(rng, *sizes)), np.divide(sizes, sum(sizes))
-    for share, truth in zip(
-        shares, [stats.norm(0.5, 0.002), stats.norm(100, 15)], strict=True
-    ):
-        x = truth.ppf(np.linspace(0.3, 0.7, 9))
-        assert_allclose(model.pdf(x).mean(), share * truth.pdf(x).mean(), rtol=0.2)
-        assert model.pdf(x).min() > 0.5 * share * truth.pdf(x).min()
+    """One sample of 200 can itself be 20% off, so the bias is judged on five."""
+    middles = np.linspace(0.3, 0.7, 9)[:, None]
+    both = stats.norm([0.5, 100], [0.002, 15])
+    x = both.ppf(middles)
+    truth = (np.divide(sizes, sum(sizes)) * both.pdf(x)).ravel()
+    found = [Model().fit(clusters(rng, *sizes)).pdf(x.ravel()) for _ in range(5)]
+    ratios = np.reshape(found / truth, (-1, 2))
+    assert_allclose(ratios.mean(axis=0), 1, rtol=0.15)
+    assert ratios.min() > 1 / 3  # no holes; a bin here may expect only 12 points
 
 
 def test_clusters_of_very_different_scale_in_the_plane(rng):

@@ -31,9 +31,6 @@ FIXED = [
 TUNED = [kk.KernelRidgeCV(), kk.NadarayaWatson()]
 DUAL = [kk.KernelRidge, kk.KernelRidgeCV, kk.KernelGD]
 every_model = pytest.mark.parametrize("model", FIXED + TUNED, ids=repr)
-LEAVES_ROWS_OUT = {
-    "check_sample_weight_equivalence_on_dense_data": "a weighted row is left out whole"
-}
 
 
 @pytest.mark.parametrize(
@@ -48,7 +45,7 @@ LEAVES_ROWS_OUT = {
     ids=repr,
 )
 def test_follows_sklearn(model):
-    assert_follows_sklearn(model, LEAVES_ROWS_OUT if model is TUNED[1] else None)
+    assert_follows_sklearn(model)
 
 
 @every_model
