@@ -1,5 +1,6 @@
 """Exact leave-one-out for many penalties, as in lecture 6."""
 
+from itertools import product
 from typing import Any, Self
 
 import numpy as np
@@ -99,9 +100,9 @@ class KernelRidgeCV(DualRegressor):
         alphas = np.einsum("ij,lj,jt->lit", Q, g, Q.T @ y, optimize=True)
         G_ii = g @ Q.T**2
         misses = alphas / G_ii[:, :, None]
-        for rows in together:  # the same formula, with a block of G for G_ii
-            blocks = (Q[rows] * g[:, None]) @ Q[rows].T
-            misses[:, rows] = np.linalg.solve(blocks, alphas[:, rows])
+        for rows, j in product(together, range(len(lams))):
+            block = Q[rows] * g[j] @ Q[rows].T  # for a group, G_ii becomes a block of G
+            misses[j, rows] = np.linalg.solve(block, alphas[j, rows])
 
         best = self._keep_the_best(lams, misses, plain)
         if primal:
