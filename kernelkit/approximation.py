@@ -127,10 +127,12 @@ class Nystroem(KernelApproximation):
         try:
             L = factorise(K_Z, lam=0.0)
         except np.linalg.LinAlgError:
-            raise ValueError(
-                f"{k!r} is not a valid kernel, so it has no features: on the "
-                f"landmarks, {check_psd(k(Z)).evidence}"
-            ) from None
+            if not (report := check_psd(K_Z := k(Z))):
+                raise ValueError(
+                    f"{k!r} is not a valid kernel, so it has no features: on the "
+                    f"landmarks, {report.evidence}"
+                ) from None
+            L = factorise(K_Z, lam=-2 * report.min_eigenvalue)  # float32's rounding
         # Rotated so as to be triangular, even if K_Z is singular: half the work to use.
         self.rank_, self._L_inverse = L.rank, np.zeros((m, m))
         if L.rank:

@@ -56,6 +56,12 @@ def test_a_precomputed_matrix_gives_the_kernels_answer(name):
     assert np.allclose(got, answers(name, k, COUNTS, LABELS, new), atol=1e-6)
 
 
+def test_nystroem_takes_a_matrix_that_float32_has_rounded():
+    K = kk.RBF(3)(np.linspace(0, 9, 80)).astype(np.float32)
+    Phi = kk.Nystroem("precomputed").fit_transform(K)
+    assert np.allclose(Phi @ Phi.T, K, atol=1e-5)
+
+
 def test_a_precomputed_matrix_under_cross_validation():
     k = kk.RBF(4)
     got = cross_val_predict(kk.SVC("precomputed"), k(COUNTS), LABELS)

@@ -28,12 +28,13 @@ class SVR(RegressorMixin, SupportVectorMachine):
     kernel : Kernel or callable, optional
         By default the `default_kernel` of X, an RBF with one width a feature.
     C : float, optional
-        The price of each unit of error outside the tube. By default 5 times the spread
-        of y, which is its median distance from its median, ties left out.
+        The price of each unit of error outside the tube. By default twice the distance
+        from y's median within which 95% of the other targets lie.
     epsilon : float, optional
-        The tube's half-width, in the units of y. By default a tenth of the spread.
+        The tube's half-width, in the units of y. By default a tenth of the targets'
+        median distance from their median.
     tol : float, default 1e-3
-        By how much the KKT conditions may fail, as a share of the spread.
+        By how much the KKT conditions may fail, as a share of that median distance.
     fit_intercept, max_iter, cache_size, record, progress
         As for `SVC`.
 
@@ -88,11 +89,11 @@ class SVR(RegressorMixin, SupportVectorMachine):
         y, weights = as_targets(y, len(X)), as_weights(sample_weight, len(X))
         rows = np.flatnonzero(weights)
         y = (y if y.ndim == 1 else column_or_1d(y, warn=True))[rows]
-        median, spread = _median_and_spread(y, weights[rows])
+        median, near, far = _median_and_distances(y, weights[rows])
         # b can absorb any constant, so take the median out before it costs digits.
         # With no b, the coefficients must be large enough to supply it themselves.
         origin = median if self.fit_intercept else 0.0
-        self.C_, self.epsilon_ = 5 * (spread + abs(median - origin)), spread / 10
+        self.C_, self.epsilon_ = 2 * (far + abs(median - origin)), near / 10
         if self.C is not None:
             self.C_ = positive(self.C, "C")
         if self.epsilon is not None:
@@ -100,7 +101,7 @@ class SVR(RegressorMixin, SupportVectorMachine):
 
         C, epsilon = weighted_costs(self.C_, weights[rows]), self.epsilon_
         dual = Dual(y - origin, -C, C, epsilon, has_offset=bool(self.fit_intercept))
-        [solution] = self._solve(X, [(rows, dual)], spread, origin)
+        [solution] = self._solve(X, [(rows, dual)], near, origin)
         self.support_vectors_, self.dual_coef_ = X[self.support_], solution.beta[None]
         return self
 
@@ -109,11 +110,16 @@ class SVR(RegressorMixin, SupportVectorMachine):
         return self._f(self._query_points(X))[:, 0]
 
 
-def _median_and_spread(y: Array, weights: Array) -> tuple[float, float]:
-    """The median, and the median distance from it of the targets that differ."""
+def _median_and_distances(y: Array, weights: Array) -> tuple[float, float, float]:
+    """The median, and the distances from it that hold 50% and 95% of the other targets.
+
+    Unlike a standard deviation, these are not thrown by one wild target.
+    """
     median = float(np.quantile(y, 0.5, weights=weights, method="inverted_cdf"))
     distances, weights = np.abs(y - median)[y != median], weights[y != median]
     if not len(distances):
-        return median, abs(median) or 1.0
-    spread = np.quantile(distances, 0.5, weights=weights, method="inverted_cdf")
-    return median, float(spread)
+        return median, abs(median) or 1.0, abs(median) or 1.0
+    near, far = np.quantile(
+        distances, [0.5, 0.95], weights=weights, method="inverted_cdf"
+    )
+    return median, float(near), float(far)

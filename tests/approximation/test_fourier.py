@@ -60,7 +60,7 @@ def test_an_odd_number_of_features_is_unbiased_too():
 
 @given(st.integers(1, 50), st.sampled_from([1e-9, 1.0, np.pi, 1e9]))
 def test_the_features_are_cosines_and_sines(pairs, unit):
-    waves = kk.RandomFourierFeatures(kk.Laplacian(unit), 2 * pairs, 0).fit(X)
+    waves = kk.RandomFourierFeatures(kk.Laplacian(unit), 2 * pairs, 0).fit(X * unit)
     angles = X * unit @ waves.frequencies_.T
     expected = np.hstack([np.cos(angles), np.sin(angles)]) / np.sqrt(pairs)
     assert np.allclose(waves.transform(X * unit), expected, rtol=0, atol=1e-12)

@@ -87,7 +87,8 @@ def test_timestamps_and_small_integers():
 
 def test_a_kernel_that_is_nearly_zero_between_points_still_tests():
     tight = np.arange(30.0)
-    result = kk.mmd_test(tight, 100 + 2 * tight, kk.RBF(0.05), random_state=0)
+    with pytest.warns(kk.NarrowKernelWarning):
+        result = kk.mmd_test(tight, 100 + 2 * tight, kk.RBF(0.05), random_state=0)
     assert 0 < result.statistic < 1e-80 and result.p_value == 0.001
 
 

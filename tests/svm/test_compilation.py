@@ -26,7 +26,9 @@ def test_no_kind_of_input_compiles_a_second_version():
         for k in (kk.RBF(), kk.Linear(), kk.Linear() * kk.RBF().on([0])):
             for options in ({"tol": 1}, {"cache_size": 0.001}, {"fit_intercept": 0}):
                 kk.SVC(k, C=1, **options).fit(points, np.arange(40) % 3)
-                kk.SVR(k, epsilon=0, max_iter=np.int32(9999), **options).fit(points, y)
+                kk.SVR(k, C=1, epsilon=0, max_iter=np.int32(9999), **options).fit(
+                    points, y
+                )
     for loop in (smo.smo, gram_cache.add_rows, gram_cache.copy_entries):
         assert len(loop.signatures) == 1
 

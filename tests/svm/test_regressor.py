@@ -67,6 +67,20 @@ def test_a_tube_that_holds_every_point_needs_no_support_vector(k, y):
     assert model.predict([7]) == pytest.approx([4])
 
 
+@pytest.mark.parametrize("unit", [1e-5, 1e3])
+def test_the_defaults_reach_skewed_targets(unit):
+    x = np.arange(200.0)
+    y = unit * np.exp(x / 15)
+    assert kk.SVR().fit(x, y).score(x, y) > 0.95
+
+
+def test_with_no_offset_the_default_C_reaches_distant_targets():
+    x = np.linspace(0, 6, 50)
+    y = 1013 + np.sin(x)
+    # With no b, f is drawn towards 0 and sags at the ends, so only the level is asked.
+    assert np.allclose(kk.SVR(fit_intercept=False).fit(x, y).predict(x), y, rtol=0.02)
+
+
 def test_works_as_scikit_learn_does():
     assert_follows_sklearn(kk.SVR(tol=1e-10))
 
