@@ -49,6 +49,7 @@ class WeisfeilerLehman(CountingKernel):
 
     def check(self) -> None:
         whole(self.rounds, "rounds", minimum=0)
+        _check_attribute_names(self.node_label, self.edge_label)
 
     def points(self, X: Any, name: str = "X") -> Points:
         return as_graphs(X, name)
@@ -108,6 +109,7 @@ class RandomWalk(Kernel):
 
     def check(self) -> None:
         positive(self.decay, "decay")
+        _check_attribute_names(self.node_label, self.edge_label)
 
     def points(self, X: Any, name: str = "X") -> Points:
         graphs = as_graphs(X, name)
@@ -209,6 +211,15 @@ def pack(
         np.array(neighbours, np.intp),
         number(zip(repeat("edge"), edge_labels)),
     )
+
+
+def _check_attribute_names(*names: Any) -> None:
+    for name in names:
+        if not isinstance(name, str | None):
+            raise TypeError(
+                f"node_label and edge_label each name one attribute, got {name!r}. To "
+                "use several, store them together as a tuple"
+            )
 
 
 def _labels(

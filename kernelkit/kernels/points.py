@@ -53,8 +53,10 @@ def as_objects(X: Any, name: str = "X") -> Points:
     >>> as_objects(["GATTACA", "CAT"])
     array(['GATTACA', 'CAT'], dtype=object)
     """
+    if sparse.issparse(X):
+        raise TypeError(f"{name} is a sparse matrix, but this kernel is not on vectors")
     one_point = isinstance(X, str | bytes | Set | Mapping) or hasattr(X, "adj")
-    if one_point or sparse.issparse(X) or not isinstance(X, Iterable):
+    if one_point or not isinstance(X, Iterable):
         raise TypeError(
             f"{name} must be a list of points, got one {type(X).__name__}. "
             "For a single point, pass [x]"
@@ -96,10 +98,10 @@ def as_any_points(X: Any, name: str = "X") -> Points:
         return as_points(objects.tolist(), name)
     import pandas as pd
 
-    if pd.isna(objects).any() or (
-        is_table(X) and pd.isna(pd.DataFrame(X)).any(axis=None)
-    ):
-        raise ValueError(f"{name} contains missing values (None or NaN)")
+    columns = {f"{name}[{c!r}]": X[c] for c in X.dtype.names} if is_table(X) else {}
+    for where, values in (columns or {name: objects}).items():
+        if pd.isna(values).any():
+            raise ValueError(f"{where} contains missing values (None or NaN)")
     return objects
 
 

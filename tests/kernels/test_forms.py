@@ -136,7 +136,7 @@ def test_features_and_formulas_follow_the_names():
         (BY_NAME, TABLE.assign(mass=pd.Timestamp(0)), "dates or durations"),
         (BY_NAME, TABLE.assign(mass=2**60 + np.arange(4)), "same float"),
         (BY_NAME, TABLE.rename(columns={"gene": "mass"}), "several columns called"),
-        (kk.Delta().on(["gene", "notes"]), TABLE, "missing values"),
+        (kk.Delta().on(["gene", "notes"]), TABLE, r"X\['notes'\] contains missing"),
         (kk.RBF().on("island"), TABLE, r"X\['island'\] must hold numbers"),
         (kk.RBF().on(7), TABLE, "columns 0 to 4"),
         (kk.RBF(), TABLE[["mass", "gene"]], r"Delta\(\).on"),

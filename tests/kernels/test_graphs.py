@@ -229,6 +229,8 @@ def test_labels_under_another_name_are_never_ignored_silently(k):
         cosine(atoms, node_label="element", edge_label="bond")
     with pytest.raises(ValueError, match=r"attributes are \['bond'\].*edge_label"):
         cosine(bonds, node_label="element")
+    with pytest.raises(TypeError, match="name one attribute"):
+        cosine(atoms, node_label=["element"])
     assert cosine(atoms, node_label="element") == 0
     assert cosine(atoms, node_label=None) == pytest.approx(1)
     assert cosine(bonds, node_label="element", edge_label="bond") < 0.96
