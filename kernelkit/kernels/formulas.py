@@ -22,7 +22,7 @@ def affine(slope: float, c: float, x: str, z: str) -> str:
 def distance(x: str, z: str, scale: Any = 1) -> str:
     """Return |x - z| / scale, where `scale` is a number or one number per feature."""
     if np.ndim(scale):
-        scales = ", ".join(map(number, scale))
+        scales = ", ".join(map(number, scale)) if len(scale) <= 12 else r"\sigma_j"
         return rf"\lVert ({x} - {z}) / ({scales}) \rVert"
     norm = rf"\lVert {x} - {z} \rVert"
     return norm if scale == 1 else bracket(rf"\frac{{{norm}}}{{{number(scale)}}}")

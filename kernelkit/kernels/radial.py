@@ -321,8 +321,9 @@ def check_lengths(lengths: Any, name: str) -> None:
     several = isinstance(lengths, list | tuple) or getattr(lengths, "ndim", 0) > 0
     if several and not len(lengths):
         raise ValueError(f"{name} is empty: give a number, or one for each feature")
-    if several and getattr(lengths, "dtype", None) == np.float64 and lengths.ndim == 1:
-        lengths = [lengths.min(), lengths.max()]  # there may be one for every word
+    if getattr(lengths, "ndim", 0) == 1 and lengths.dtype == np.float64:
+        array = np.asarray(lengths)  # there may be one for every word of a language
+        lengths = [array.min(), array.max()]
     for length in lengths if several else [lengths]:
         positive(length, name)
 

@@ -10,6 +10,8 @@ from typing import Any, ClassVar, Self, dataclass_transform
 import joblib
 import numpy as np
 
+MAX_LISTED = 100
+
 
 @dataclass_transform(eq_default=False)
 class Record:
@@ -109,9 +111,10 @@ class Record:
 
 
 def as_code(value: Any) -> str:
-    """Return a parameter as a user would type it."""
-    if hasattr(value, "tolist"):
-        return repr(value.tolist())
+    """Return a parameter as a user would type it, unless it is a very long list."""
+    value = value.tolist() if hasattr(value, "tolist") else value
+    if isinstance(value, list) and len(value) > MAX_LISTED:
+        return f"[{value[0]!r}, {value[1]!r}, ... {len(value):,} in all]"
     return getattr(value, "__name__", None) or repr(value)
 
 

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from typing import Any
 
 import numpy as np
+from scipy.sparse import issparse
 from sklearn.base import clone
 
 from ..kernels import as_kernel
@@ -81,6 +82,8 @@ def check_mercer(
     points = None if X is None else kernel.points(X)
     if kernel.is_proved:
         return MercerReport("proved", kernel, conditional)
+    if issparse(points):
+        raise TypeError("a counterexample is shown in full: pass X[:1000].toarray()")
 
     referee = Referee(kernel, conditional, None, rng)
     if points is not None:

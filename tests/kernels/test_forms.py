@@ -55,6 +55,8 @@ def test_what_cannot_take_sparse_points_says_so():
     S = sparse.csr_array(X)
     with pytest.raises(TypeError, match=r"Brownian\(\) takes only dense points"):
         (kk.RBF() + Brownian())(S)
+    with pytest.raises(TypeError, match="toarray"):
+        kk.check_mercer(kk.Sigmoid(), S)
     assert kk.Linear().n_features(S) == np.inf
     with pytest.raises(MemoryError, match="kernel trick"):
         kk.Linear().features(sparse.csr_array((10**6, 10**7)))

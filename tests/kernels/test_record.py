@@ -67,3 +67,13 @@ def test_a_subclass_may_write_its_own_init():
     k = clone(Doubled(3) + 1).set_params(k1__c=4)
     assert k([1]).item() == 9
     assert k.proof().unproved == ["Doubled(c=4)"]
+
+
+def test_a_width_for_every_word_is_checked_but_not_printed():
+    sigma = np.full(200_000, 2.0)
+    assert repr(kk.RBF(sigma)) == "RBF(sigma=[2.0, 2.0, ... 200,000 in all])"
+    assert len(kk.RBF(sigma).latex("x", "z")) < 100
+    for bad in (0, np.nan, np.inf):
+        sigma[7] = bad
+        with pytest.raises(ValueError, match="sigma must be"):
+            kk.RBF(sigma)
