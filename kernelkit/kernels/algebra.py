@@ -349,6 +349,14 @@ class Scaled(Pointwise):
             return getattr(self.kernel, name)
         raise AttributeError(f"a multiple of a kernel has no attribute {name!r}")
 
+    def __setattr__(self, name: str, value: Any) -> None:
+        if name not in ("kernel", "c", "__dict__") and name in self.kernel.get_params(
+            deep=False
+        ):
+            self.set_params(**{f"kernel__{name}": value})
+        else:
+            super().__setattr__(name, value)
+
     def check(self) -> None:
         super().check()
         if real(self.c, "c") < 0:

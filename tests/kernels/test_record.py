@@ -77,3 +77,9 @@ def test_a_width_for_every_word_is_checked_but_not_printed():
         sigma[7] = bad
         with pytest.raises(ValueError, match="sigma must be"):
             kk.RBF(sigma)
+
+
+def test_what_can_be_read_through_a_factor_can_be_set_through_it():
+    k = 3 * kk.Polynomial(2, c=1)
+    k.degree, k.c = 4, 5
+    assert k == 5 * kk.Polynomial(4, c=1) and k.degree == 4
