@@ -35,7 +35,7 @@ every_kernel = pytest.mark.parametrize(
 )
 ESTIMATORS = {
     "KernelRidge": {},
-    "KernelRidgeCV": {},
+    "KernelRidgeCV": {"lams": np.logspace(-4, 4, 9)},
     "KernelGD": {},
     "GaussianProcess": {"noise": 0.1},
     "SVC": {"tol": 1e-8},
