@@ -39,7 +39,8 @@ def models(name: str, gamma: float | None, C: float) -> tuple[Any, dict[str, Any
         for peer, package in PEERS.items()
         if find_spec(package)
     }
-    return getattr(kk, name)(kernel, C=C), peers
+    tube = {"epsilon": 0.1} if name == "SVR" else {}  # the peers' default
+    return getattr(kk, name)(kernel, C=C, **tube), peers
 
 
 def same_predictions(ours: Any, theirs: Any) -> bool:
