@@ -31,7 +31,7 @@ START_CLOCK = """() => {
       observer.disconnect();
       await Promise.all([...document.images].map((image) => image.decode()));
       requestAnimationFrame(() => setTimeout(() => resolve(performance.now() - start)));
-    }).observe(document.querySelector("main"), {childList: true});
+    }).observe(document.querySelector(".desk"), {childList: true});
   });
 }"""
 

@@ -2,7 +2,9 @@
 
 from kernelkit_course.engine import names
 from kernelkit_course.engine.assignment import grade_id, role
+from kernelkit_course.feedback.display import safe_copy
 from kernelkit_course.grading.scheme import Scheme
+from kernelkit_course.marking.excerpts import excerpt, name_of
 from kernelkit_course.release import release
 from tests.homework.homeworks import ROOT
 
@@ -53,3 +55,12 @@ def test_mark_schemes_are_items_to_tick(assignment):
         assert len(scheme.criteria) >= 6, written.name
         assert not any("point:" in text for text in scheme.notes), written.name
         assert not any("point:" in item.text for item in scheme.criteria), written.name
+
+
+def test_a_marker_sees_each_written_question_whole(assignment):
+    cells = safe_copy(assignment.released, assignment)["cells"]
+    for written in assignment.written:
+        shown = excerpt(cells, written.name)
+        heading = shown.question[0]["source"].splitlines()[0]
+        assert f"({written.points:g} points, written)" in heading
+        assert name_of(shown.answer[0]) == written.name

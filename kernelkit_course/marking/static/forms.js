@@ -23,7 +23,9 @@ const mark = (form, changes, held) => change(form, { ...changes, unresolved: fal
 
 export const actions = {
   tick(form, place) {
-    if (place >= tickBoxes(form).length) return;
+    const box = tickBoxes(form)[place];
+    if (!box) return;
+    box.parentElement.scrollIntoView({ block: "nearest" });
     const ticked = new Set(valueOf(form).ticks);
     ticked.delete(place) || ticked.add(place);
     const ticks = ticked.size ? [...ticked].sort((a, b) => a - b) : null;

@@ -17,26 +17,36 @@ function showPresence({ progress, shared }) {
   document.querySelector("#shared").hidden = !shared;
 }
 
-// The view changes only here, at the marker's request, and takes no input meanwhile.
-async function show(path) {
-  if (main.inert) return false;
+// While the page waits for the server it takes no input, which would land unseen.
+const isBusy = () => main.hasAttribute("aria-busy");
+function waitFor(request) {
   document.activeElement.blur();
-  main.inert = true;
-  const { status, reply } = await outbox.ask("view", { path, marker });
-  if (status === 200) {
-    const scrolled = find(".reference")?.scrollTop ?? 0;
-    main.innerHTML = reply.html;
-    main.dataset.path = reply.path;
-    answer = reply.answer;
-    for (const part of main.querySelectorAll("details[id]")) part.open = !folded.has(part.id);
-    find(".reference")?.scrollTo(0, scrolled);
-    main.scrollTo(0, 0);
-    find(".start-here")?.scrollIntoView({ block: "center" });
-    showPresence(reply);
-    paint();
-  }
-  main.inert = false;
-  return status === 200;
+  main.setAttribute("aria-busy", "true");
+  return request.finally(() => main.removeAttribute("aria-busy"));
+}
+
+// The question stays in place from one answer to the next: formulas are slow to lay out.
+function draw(html) {
+  const view = Object.assign(document.createElement("template"), { innerHTML: html }).content;
+  for (const part of view.querySelectorAll("details[id]")) part.open = !folded.has(part.id);
+  if (find(".reference")?.isEqualNode(view.querySelector(".reference"))) {
+    for (const part of [".work", ".panel"]) find(part).replaceWith(view.querySelector(part));
+  } else main.replaceChildren(view);
+}
+
+// The view changes only here, and only at the marker's request.
+async function show(path) {
+  if (isBusy()) return false;
+  const { status, reply } = await waitFor(outbox.ask("view", { path, marker }));
+  if (status !== 200) return false;
+  main.scrollTo(0, 0);
+  draw(reply.html);
+  main.dataset.path = reply.path;
+  answer = reply.answer;
+  showPresence(reply);
+  paint();
+  find(".start-here")?.scrollIntoView({ block: "center" });
+  return true;
 }
 
 async function go(path, { back = false } = {}) {
@@ -55,11 +65,8 @@ async function followAddress() {
 // A marker does not leave behind a mark that was refused, or that cannot be saved.
 async function next() {
   const [form, link] = [find(".marking"), find("[data-key=Enter]")];
-  if (!link || main.inert) return;
-  document.activeElement.blur();
-  main.inert = true;
-  if (form) await release(form);
-  main.inert = false;
+  if (!link || isBusy()) return;
+  if (form) await waitFor(release(form));
   if (!(form && outbox.draftOf(form.dataset.address))) go(link.hash.slice(2));
 }
 
@@ -71,39 +78,47 @@ function numberKey(event) {
   return shifted ? 10 + Number(shifted[1]) : null;
 }
 
-// Returns whether the key meant something.
-function onKey(event) {
+function typeIn(field) {
+  field.focus();
+  field.setSelectionRange(field.name === "typed" ? 0 : field.value.length, field.value.length);
+}
+
+// What a key does here, as a function; nothing if it is the browser's to handle.
+function meaningOf(event) {
   const { key, target } = event;
-  const [form, number] = [find(".marking"), numberKey(event)];
-  const isTyping = target.matches("textarea, select, input:not([type=checkbox])");
-  const isControl = target.matches("a, button, summary");
-  if (event.ctrlKey || event.metaKey) return ["Enter", "."].includes(key) && next();
-  if (key === "Enter") {
-    return (isTyping ? form && target.name === "typed" : !isControl) && next();
+  const form = find(".marking");
+  if (event.ctrlKey || event.metaKey) return ["Enter", "."].includes(key) && next;
+  if (target.matches("textarea, select, input:not([type=checkbox])")) {
+    if (key === "Escape") return () => target.blur();
+    return key === "Enter" && form && target.name === "typed" && next;
   }
-  if (isTyping) return key === "Escape" && !target.blur();
-  if (key === "Tab") {
-    // What follows a mark and Tab is a comment, and must not be taken for keys.
-    const toComment = form && !event.shiftKey && !isControl;
-    return toComment && !form.elements.comment.focus();
-  }
+  if (["Enter", "Tab"].includes(key) && target.matches("a, button, summary")) return null;
+  // What follows a mark and Tab is a comment, and must not be taken for keys.
+  if (key === "Tab") return form && !event.shiftKey && (() => typeIn(form.elements.comment));
+
+  const number = numberKey(event);
   if (form && number !== null) {
-    if (!form.elements.tick) form.elements.typed.select(); // the digit then lands in the box
-    else number ? actions.tick(form, number - 1) : actions.none(form);
-    return Boolean(form.elements.tick);
+    if (!form.elements.tick) return typeIn(form.elements.typed); // the digit lands there
+    return () => (number ? actions.tick(form, number - 1) : actions.none(form));
   }
   const name = key.length === 1 ? key.toLowerCase() : key;
   const control = document.querySelector(`[data-key~="${CSS.escape(name)}"]`);
-  control?.matches("textarea, [name=typed]") ? control.select() : control?.click();
-  if (control?.matches("textarea")) control.selectionStart = control.value.length;
-  return Boolean(control);
+  if (control?.matches("textarea, [name=typed]")) return () => typeIn(control);
+  return control && (() => control.click());
 }
 
+function ignoreIfBusy(event) {
+  if (!isBusy() || event.ctrlKey || event.metaKey) return;
+  event.preventDefault();
+  event.stopImmediatePropagation();
+}
+for (const type of ["keydown", "mousedown", "click"]) addEventListener(type, ignoreIfBusy, true);
+
 addEventListener("keydown", (event) => {
-  if (event.altKey || event.isComposing || main.inert) return;
-  const isTyping = event.target.matches("textarea, input:not([type=checkbox])");
-  if (event.repeat && !isTyping) return;
-  if (onKey(event)) event.preventDefault();
+  const act = !(event.altKey || event.isComposing) && meaningOf(event);
+  if (!act) return;
+  event.preventDefault();
+  if (!event.repeat) act();
 });
 
 addEventListener("click", (event) => {
@@ -137,7 +152,7 @@ addEventListener("pagehide", () => {
 await followAddress();
 for (;;) {
   await new Promise((resolve) => setTimeout(resolve, PRESENCE_MS));
-  if (main.inert) continue;
+  if (isBusy()) continue;
   const { status, reply } = await outbox.ask("presence", { marker, answer });
   if (status === 200) showPresence(reply);
 }

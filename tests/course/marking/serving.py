@@ -83,7 +83,7 @@ class Server:
 
 def settled(page):
     """Wait until the view that was asked for is there."""
-    page.wait_for_selector("main[data-path]:not([inert])")
+    page.wait_for_selector("main[data-path]:not([aria-busy])")
 
 
 def press(page, *keys):

@@ -153,6 +153,21 @@ def test_a_lost_reply_is_no_conflict_with_oneself(room, server, page):
     assert stored(room, student)[0] == 3
 
 
+def test_keys_pressed_before_an_answer_appears_mark_nobody(room, server, page):
+    student, waiting = begin(page, server), []
+    page.route("**/view?*", lambda route: waiting.append(route))
+    with page.expect_request("**/view?*"):
+        for key in ("1", "Enter"):
+            page.keyboard.press(key)
+    for key in ("a", "Tab", "3", "Enter"):
+        page.keyboard.press(key)
+    waiting.pop().continue_()
+    settled(page)
+    assert author(page) != student
+    marks = {s: stored(room, s) for s in "abc"}
+    assert marks == dict.fromkeys("abc", (None, None)) | {student: (1, None)}
+
+
 def test_a_flag_moves_nothing_and_two_tabs_can_clear_it(room, server, page):
     student = begin(page, server)
     page.get_by_label("Needs review").click()

@@ -84,7 +84,7 @@ def test_versions_unreadable_and_missing_work(tmp_path, serve, page):
     page.locator(".choice", has_text="3 / 6").click()
     page.get_by_label("The reason for this version").fill("They asked for it.")
     page.get_by_role("button", name="Use this version").click()
-    expect(page.locator("h1 .status")).to_have_text("graded", timeout=60_000)
+    expect(page.locator("h1 .status:visible")).to_have_text("graded", timeout=60_000)
     settled(page)
 
     press(page, "Enter")
@@ -93,11 +93,11 @@ def test_versions_unreadable_and_missing_work(tmp_path, serve, page):
         decide(page, kind, value, "Marked from the PDF.")
         says(page, "^Not saved$")
     decide(page, "score", "7,5", "Marked from the PDF.")
-    expect(page.locator("h1 .status")).to_have_text("graded", timeout=60_000)
+    expect(page.locator("h1 .status:visible")).to_have_text("graded", timeout=60_000)
     settled(page)
     follow(page, "Next")
     decide(page, "excuse", "", "Ill.")
-    expect(page.locator("h1 .status")).to_have_text("excused", timeout=60_000)
+    expect(page.locator("h1 .status:visible")).to_have_text("excused", timeout=60_000)
     server.finish()
     assert [fields(room, student) for student in "abc"] == [
         ["graded", "3"],

@@ -1,4 +1,4 @@
-"""Mark schemes as instructors write them, and marks as a scheme changes under them."""
+"""Mark schemes as instructors write them, and the forms that change a grade."""
 
 import pytest
 
@@ -6,8 +6,10 @@ from kernelkit_course.errors import CourseError
 from kernelkit_course.grading.folder import Folder
 from kernelkit_course.grading.scheme import Criterion, Scheme
 from kernelkit_course.marking.forms import MarkForm, PointsForm, Refused, Stale
+from kernelkit_course.marking.markers import Markers
 from kernelkit_course.marking.pile import Pile
-from tests.course.grading.classroom import work
+from kernelkit_course.marking.review import DecisionForm
+from tests.course.grading.classroom import put, work
 from tests.course.marking.serving import SCHEME, with_scheme
 
 
@@ -104,3 +106,40 @@ def test_a_save_that_fails_changes_nothing_and_can_be_repeated(room):
         save(mark_form(pile, "a"), ticks=[2], comment="Good.")
     room.export()
     assert room.rows()["a"]["why"] == "2"
+
+
+def test_a_decision_is_recorded_once_and_never_over_another(room):
+    with Pile(Folder.open(room.out)) as pile:
+        seen = DecisionForm(pile, "a", "").state()
+        excusal = seen["value"] | {"kind": "excuse", "reason": "Ill."}
+        for _ in range(2):
+            DecisionForm(pile, "a", "").save(excusal, seen["version"])
+        with pytest.raises(Stale):
+            DecisionForm(pile, "a", "").save(
+                excusal | {"kind": "waive"}, seen["version"]
+            )
+    assert (room.out / "decisions.csv").read_text().count("Ill.") == 1
+    assert not (room.out / "grades.csv").exists()
+
+
+def test_a_decision_that_cannot_be_followed_is_not_kept(room):
+    roster = put(room.root, {"roster.csv": "id,name\na,\nb,\nd,\n"}) / "roster.csv"
+    room.grade({}, "--roster", roster)
+    with Pile(Folder.open(room.out)) as pile:
+        save(mark_form(pile, "c"), ticks=[2])
+        decision = {"kind": "belongs to", "reason": "A typing error."}
+        with pytest.raises(Refused, match="nobody"):
+            save(DecisionForm(pile, "c", ""), **decision, value="nobody")
+        save(DecisionForm(pile, "c", ""), **decision, value="d")
+        save(mark_form(pile, "d"), comment="Found you.")
+    room.export()
+    assert [room.rows()["d"][name] for name in ("status", "score")] == ["graded", "5"]
+
+
+def test_an_answer_is_free_again_once_its_marker_falls_silent(tmp_path, monkeypatch):
+    Markers(tmp_path / "open.json").report("one", "an answer")
+    restarted = Markers(tmp_path / "open.json")
+    assert restarted.open_elsewhere("two") == {"an answer"}
+    assert restarted.open_elsewhere("one") == set()
+    monkeypatch.setattr("kernelkit_course.marking.markers.PATIENCE_SECONDS", 0)
+    assert restarted.open_elsewhere("two") == set()
