@@ -26,10 +26,8 @@ POLICY = (
 MAX_REQUEST_BYTES = 10_000_000
 PORTS_TO_TRY = 20
 NO_TOKEN = "Open the whole address that `kernelkit mark` printed, with its token."
-# SIGHUP is the closing of the terminal.
-STOPS = [
-    getattr(signal, name, signal.SIGINT) for name in ("SIGINT", "SIGTERM", "SIGHUP")
-]
+# SIGHUP is the closing of the terminal. Windows has none.
+STOPS = [signal.SIGINT, signal.SIGTERM, getattr(signal, "SIGHUP", signal.SIGTERM)]
 
 
 class Handler(web.RequestHandler):
@@ -106,6 +104,8 @@ async def serve(
     await stop.wait()
     server.stop()
     await server.close_all_connections()
+    for number in STOPS:  # a closing terminal signals twice, and the export is to come
+        signal.signal(number, signal.SIG_IGN)
     signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
