@@ -6,7 +6,8 @@ from datetime import tzinfo
 from kernelkit_course.errors import CourseError
 from kernelkit_course.grading.decisions import Decision, decide
 from kernelkit_course.grading.folder import Folder, key
-from kernelkit_course.grading.gradebook import Gradebook, Marks
+from kernelkit_course.grading.gradebook import Gradebook
+from kernelkit_course.grading.marks import Marks
 from kernelkit_course.grading.ownership import Member, Work, works
 from kernelkit_course.grading.precedence import describe
 from kernelkit_course.grading.records import Handin, Item, Outcome, Settings

@@ -8,7 +8,8 @@ from pathlib import Path
 
 from kernelkit_course.grading import export
 from kernelkit_course.grading.folder import Folder, key
-from kernelkit_course.grading.gradebook import Entry, Gradebook
+from kernelkit_course.grading.gradebook import Gradebook
+from kernelkit_course.grading.marks import Entry
 from kernelkit_course.grading.records import Handin, Item, Outcome
 from kernelkit_course.grading.standings import Standing, standings
 

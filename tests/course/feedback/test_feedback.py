@@ -18,7 +18,7 @@ from kernelkit_course.feedback.markup import BASE64, markdown
 from kernelkit_course.feedback.maths import mathml
 from kernelkit_course.feedback.outline import SECTION, check_readings, readings, titles
 from kernelkit_course.feedback.student import feedback
-from kernelkit_course.grading.gradebook import Marks
+from kernelkit_course.grading.marks import Marks
 from kernelkit_course.grading.records import Item, Outcome, Settings
 from kernelkit_course.grading.sample import made_up_notebook
 from kernelkit_course.grading.scheme import Criterion

@@ -9,8 +9,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from kernelkit_course.errors import CourseError
-from kernelkit_course.grading.gradebook import Marks
 from kernelkit_course.grading.lateness import Policy, parse_time
+from kernelkit_course.grading.marks import Marks
 from kernelkit_course.grading.matching import Matcher
 from kernelkit_course.grading.records import Handin, Outcome
 from kernelkit_course.grading.roster import Person, Roster, read_roster
