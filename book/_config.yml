@@ -18,7 +18,7 @@ sphinx:
       - sphinx_book_theme
       - sphinx.ext.autodoc
       - sphinx.ext.napoleon
-      - sphinx.ext.viewcode
+      - kernelkit_course.book.reference
     language: en_GB
     html_copy_source: false
     html_theme_options:
@@ -41,7 +41,9 @@ sphinx:
     add_module_names: false
     autodoc_typehints: none
     autodoc_member_order: bysource
-    napoleon_use_ivar: true
+    # As fields, a name would lose its last underscore, and "a, b" its first half.
+    napoleon_use_param: false
+    napoleon_custom_sections: [[Attributes, params_style]]
     autodoc_default_options:
       members: true
       # Our own base classes' methods, but not those of scikit-learn or the built-ins.

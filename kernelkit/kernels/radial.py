@@ -51,7 +51,7 @@ class Radial(Kernel):
 class RBF(Radial):
     """The Gaussian kernel exp(-r^2 / (2 sigma^2)), whose models are very smooth.
 
-    Here r = |x - z|. Lecture 7 derives its features, and lecture 8 its proof.
+    Here r = ‖x - z‖. Lecture 7 derives its features, and lecture 8 its proof.
 
     Parameters
     ----------

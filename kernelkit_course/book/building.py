@@ -7,7 +7,7 @@ import sys
 from pathlib import Path
 
 from ..errors import CourseError
-from ..mathjax import MATHJAX
+from .mathjax import MATHJAX
 
 JUPYTER_BOOK = [sys.executable, "-c", "from jupyter_book.cli.main import main; main()"]
 # MathJax loads its parts as it needs them, at half the size of its all-in-one file.

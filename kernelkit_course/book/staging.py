@@ -26,9 +26,6 @@ SECONDS_A_CELL = 600
 NOTEBOOK_FOLDERS = ("lectures", "assignments")
 # In the repository the notebooks are beside book/; in the site they are inside it.
 NOTEBOOK_LINK = re.compile(r"\]\(\.\./((?:\.\./)*(?:lectures|assignments)/)")
-# A lecture links to a file of the library; the site shows that file as a page.
-SOURCE_LINK = re.compile(r"\[`(?:kk\.)?([\w.]+)`\]\(\.\./(kernelkit/[\w/]+)\.py\)")
-SOURCE_PAGE = r'<a class="reference" href="../_modules/\2.html#\1">`kk.\1`</a>'
 DATA_CREDITS = "kernelkit/datasets/data/SOURCES.md"  # they ship beside the data
 
 
@@ -92,8 +89,6 @@ def _run_lecture(path: Path) -> None:
         )
     except (CellExecutionError, CellTimeoutError, DeadKernelError) as error:
         raise CourseError(f"{path.name} failed.\n{error}") from None
-    for cell in notebook.cells:
-        cell.source = SOURCE_LINK.sub(SOURCE_PAGE, cell.source)
     _mark_slides(notebook)
     nbformat.write(notebook, path)
     typer.echo(f"Ran {path.name}")

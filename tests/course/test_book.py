@@ -1,4 +1,4 @@
-"""The built site, opened from disk. Only lecture 2 is run; the others are cut short."""
+"""The built site, opened from disk. Only lecture 2 is run; the others keep their text."""
 
 import re
 import shutil
@@ -31,7 +31,7 @@ def checkout(tmp_path_factory):
         shutil.copy(ROOT / name, copy / name)
     for path in set(copy.glob("lectures/*.ipynb")) - {copy / f"{LECTURE}.ipynb"}:
         notebook = nbformat.read(path, as_version=4)
-        del notebook.cells[1:]
+        notebook.cells = [c for c in notebook.cells if c.cell_type == "markdown"]
         nbformat.write(notebook, path)
     return copy
 
