@@ -1,4 +1,4 @@
-"""The built site, opened from disk. Only lecture 2 is run; the others keep their text."""
+"""The built site, opened from disk. Only lecture 2 is run; the rest are their text."""
 
 import re
 import shutil
