@@ -4,21 +4,22 @@ import ast
 import functools
 import io
 import re
+import runpy
 import sys
 import warnings
 from collections.abc import Callable, Sequence
 from contextlib import redirect_stderr, redirect_stdout, suppress
 from typing import Any
 
-from .statements import DEFINITIONS, changed, needed_for, statements
-from .watch import COPIED, INTERRUPTED, Use, Watch
+from .statements import DEFINITIONS, IMPORTS, changed, needed_for, statements, text_of
+from .watch import COPIED, INTERRUPTED, Use, Watch, is_installed
 
 #: Under this name the grader gives a test cell its own way to enforce `barred`.
 ENFORCER = "__enforce_barred__"
 
 _UNWATCHED = "runs code where the watch for barred functions cannot follow"
 _READS_FILE = "reads a file, which may be the barred data"
-_MIXED = "may depend on a loop or block that also calls a barred function"
+_MIXED = "may depend on a loop, block or file that also calls a barred function"
 #: Every reason that there can be to doubt that an answer keeps its rule.
 DOUBTS = (COPIED, INTERRUPTED, _UNWATCHED, _READS_FILE, _MIXED)
 # How a barred library's name starts, words in the answer, and the doubt they raise.
@@ -32,11 +33,11 @@ _BLIND_SPOTS = (
     (("numpy", "math"), "numba", _UNWATCHED),
     (
         "kernelkit.datasets",
-        "_read|read_csv|read_text|loadtxt|genfromtxt|open",
+        r"_read|read_\w+|load|loadtxt|genfromtxt|open",
         _READS_FILE,
     ),
 )
-_BLOCKS = (ast.For, ast.While, ast.If, ast.With, ast.Try, ast.Match)
+_BLOCKS = (ast.For, ast.While, ast.If, ast.With, ast.Try, ast.Match, *IMPORTS)
 
 
 class BarredLibrary(AssertionError):
@@ -93,7 +94,7 @@ class Rule:
     ):
         self.name, self.libraries, self.namespace = name, libraries, namespace
         needed = needed_for(name, [s for cell in cells for s in statements(cell)])
-        code = "\n".join(map(ast.unparse, needed))
+        code = re.sub("#.*", "", "\n".join(map(text_of, needed)))
         self.doubts = {
             doubt
             for start, words, doubt in _BLIND_SPOTS
@@ -167,6 +168,21 @@ def _run_quietly(statement: ast.stmt, watch: Watch) -> None:
         code = compile(ast.Module([statement], []), "<cell>", "exec")
         with watch:
             exec(code, watch.namespace)
+            for file in _own_files(statement):  # Python imports a file only once
+                runpy.run_path(file)
+
+
+def _own_files(statement: ast.stmt) -> list[str]:
+    """The files that a statement imports from beside the notebook."""
+    match statement:
+        case ast.Import(aliases):
+            names = [alias.name for alias in aliases]
+        case ast.ImportFrom(str(module)):
+            names = [module]
+        case _:
+            return []
+    modules = [vars(sys.modules[name]) for name in names]
+    return [m["__file__"] for m in modules if m.get("__file__") and not is_installed(m)]
 
 
 def _enforce_in_jupyter(
@@ -174,6 +190,8 @@ def _enforce_in_jupyter(
 ) -> None:
     """Watch the answer until the end of the first cell that calls it."""
     shell, answer = namespace["get_ipython"](), namespace.get(name)
+    if earlier := getattr(answer, "barred_libraries", ()):
+        answer, libraries = namespace[name].__wrapped__, (*earlier, *libraries)
     rule = Rule(name, libraries, namespace, shell.history_manager.input_hist_raw[:-1])
     was_called = False
 
@@ -197,10 +215,11 @@ def _enforce_in_jupyter(
             check()
 
     def restore(result: Any) -> None:
-        if was_called or not result.success:
+        if namespace.get(name) is watched and (was_called or not result.success):
+            namespace[name] = answer
+        if namespace.get(name) is not watched:
             shell.events.unregister("post_run_cell", restore)
-            if namespace.get(name) is watched:
-                namespace[name] = answer
 
+    vars(watched)["barred_libraries"] = libraries
     namespace[name] = watched
     shell.events.register("post_run_cell", restore)

@@ -34,10 +34,20 @@ def statements(source: str) -> tuple[ast.stmt, ...]:
     for candidate in (source, flush):
         with _PARSER, warnings.catch_warnings(action="ignore"):
             try:
-                return tuple(ast.parse(candidate).body)
+                body = ast.parse(candidate).body
             except _UNPARSABLE:
                 continue
+        lines = candidate.split("\n")
+        for node in body:
+            if isinstance(node, DEFINITIONS) and not node.decorator_list:
+                vars(node)["text"] = "\n".join(lines[node.lineno - 1 : node.end_lineno])
+        return tuple(body)
     return ()
+
+
+def text_of(statement: ast.stmt) -> str:
+    """A statement's source. A definition keeps its own, which is slow to make anew."""
+    return vars(statement).get("text") or ast.unparse(statement)
 
 
 def scope(statement: ast.stmt) -> tuple[frozenset[str], frozenset[str]]:
@@ -57,7 +67,7 @@ def scope(statement: ast.stmt) -> tuple[frozenset[str], frozenset[str]]:
 def _find_scope(statement: ast.stmt) -> tuple[frozenset[str], frozenset[str]]:
     with _PARSER, warnings.catch_warnings(action="ignore"):
         try:
-            top = symtable.symtable(ast.unparse(statement), "<cell>", "exec")
+            top = symtable.symtable(text_of(statement), "<cell>", "exec")
         except _UNPARSABLE:
             return frozenset(), frozenset()
     symbols = top.get_symbols()
@@ -75,10 +85,10 @@ def _find_scope(statement: ast.stmt) -> tuple[frozenset[str], frozenset[str]]:
             if not s.is_local()
         }
     # From Python 3.12 a comprehension's variables are listed with its parent's.
-    nodes = list(ast.walk(statement))
+    nodes = [] if isinstance(statement, DEFINITIONS) else list(ast.walk(statement))
     loops = [n.target for n in nodes if isinstance(n, ast.comprehension)]
     targets = {n for loop in loops for n in ast.walk(loop) if isinstance(n, ast.Name)}
-    if targets and not isinstance(statement, DEFINITIONS):
+    if targets:
         stored = {
             n.id
             for n in nodes

@@ -24,6 +24,7 @@ INTERRUPTED = "interrupts the watch for barred functions"
 COPIED = "runs what seems to be a copy of a barred function's source"
 
 _ALLOWED_UNLESS_NAMED = ("kernelkit.datasets", "kernelkit.viz")
+_OWN_MODULES = (__name__, f"{__package__}.rules")
 # Python calls these of its own accord, in any library that is loaded.
 _HOOKS = re.compile(r"__(del|dir|getattr|instancecheck|subclass\w+)__|find_spec")
 _INSTALLED = (
@@ -89,7 +90,7 @@ class Watch:
 
     def report(self, use: Use, caller: FrameType | None) -> None:
         """Keep a use, unless it is an allowed part of kernelkit that made the call."""
-        while caller and caller is not self._base and _is_installed(caller):
+        while caller and caller is not self._base and is_installed(caller.f_globals):
             module = caller.f_globals["__name__"]
             if _HOOKS.fullmatch(caller.f_code.co_name) or (
                 module.startswith(_ALLOWED_UNLESS_NAMED)
@@ -181,12 +182,12 @@ class _Index:
         code, module = frame.f_code, str(frame.f_globals.get("__name__"))
         name = f"{module}.{code.co_qualname}"
         finding: Use | str | None = None
-        if not _is_installed(frame):
+        if not is_installed(frame.f_globals):
             if frozenset(code.co_varnames) in self._local_names:
                 finding = COPIED
         elif code.co_name == "<module>":
             finding = "import" if code.co_filename != "<string>" else None
-        elif module != __name__ and not _HOOKS.fullmatch(code.co_name):
+        elif module not in _OWN_MODULES and not _HOOKS.fullmatch(code.co_name):
             finding = self._defined.get((module, code.co_qualname.partition(".")[0]))
             if not finding and (library := self.library_of(name)):
                 finding = Use(re.sub(r"\.[_<][^.]*", "", name), library)
@@ -251,6 +252,6 @@ def _is_from(package: str, value: Any) -> bool:
     return module.partition(".")[0].lstrip("_") == package
 
 
-def _is_installed(frame: FrameType) -> bool:
-    """Whether code is a library's, and not the notebook's or a file's beside it."""
-    return str(frame.f_globals.get("__file__")).startswith(_INSTALLED)
+def is_installed(namespace: dict[str, Any]) -> bool:
+    """Whether globals are a library's, and not the notebook's or a file's beside it."""
+    return str(namespace.get("__file__")).startswith(_INSTALLED)

@@ -8,6 +8,7 @@ makes a new sandbox.
 
 import ctypes
 import gc
+import json
 import os
 import platform
 import re
@@ -30,19 +31,20 @@ _MAX_THREADS = 512
 
 
 def main() -> None:
-    """Serve ``fork MODULE...`` and ``reset`` on the socket that is standard input."""
+    """Fork for each connection that arrives on standard input; reset when asked."""
     control = socket.socket(fileno=os.dup(0))
     sandboxed = os.getpid() == 1
     if sandboxed:
         _lock_down()
+    gc.disable()  # imports make many objects, and little garbage
     Shell.start()
     silence_standard_streams()
-    clean = _traces() if sandboxed else None
+    clean = _inheritable_state() if sandboxed else None
     child, warmer = 0, Warmer(sandboxed)
     while True:
         request, descriptors, _, _ = socket.recv_fds(control, 2**16, 1)
         if descriptors:
-            warmer.warm(request.decode().split()[1:])
+            warmer.warm(**json.loads(request))
             gc.freeze()
             if not (child := os.fork()):
                 control.close()
@@ -51,7 +53,9 @@ def main() -> None:
             continue
         _end_processes(child, sandboxed)
         child = 0
-        if not request or (sandboxed and not (_empty_folders() and _traces() == clean)):
+        if not request or (
+            sandboxed and not (_empty_folders() and _inheritable_state() == clean)
+        ):
             os._exit(0)
         control.send(b"clean")
 
@@ -72,6 +76,7 @@ def _lock_down() -> None:
 
 def _become_student(connection: socket.socket) -> None:
     os.setsid()
+    gc.enable()
     ctypes.CDLL(None).prctl(_PR_SET_DUMPABLE, 1, 0, 0, 0)
     signal.signal(signal.SIGINT, signal.default_int_handler)
     student.serve(Channel(connection.makefile("rb"), connection.makefile("wb")))
@@ -99,7 +104,7 @@ def _empty_folders() -> bool:
     return True
 
 
-def _traces() -> list:
+def _inheritable_state() -> list:
     """What a submission could change that the next would inherit."""
     kinds = [value for name, value in vars(resource).items() if "RLIMIT_" in name]
     return [

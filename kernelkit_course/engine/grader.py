@@ -20,7 +20,7 @@ from kernelkit_course.engine.attempt import Attempt
 from kernelkit_course.engine.isolate import isolate
 from kernelkit_course.engine.limits import Limits
 from kernelkit_course.engine.outputs import error_output
-from kernelkit_course.engine.preload import modules_to_preload
+from kernelkit_course.engine.preload import libraries_barred, modules_to_preload
 from kernelkit_course.engine.processes import (
     ForkedStudent,
     Judge,
@@ -127,12 +127,15 @@ class Grader:
         cells = rebuilt.cells
         if only is not None:
             cells = isolate(assignment, cells, only)
-        modules = modules_to_preload(assignment, cells)
+        preload = {
+            "modules": modules_to_preload(assignment, cells),
+            "barred": libraries_barred(assignment),
+        }
         deadline = time.monotonic() + self.limits.total_seconds
         with self._worker() as worker:
 
             def run(cells: list[NotebookNode], draw: bool) -> Attempt:
-                session = partial(Session, worker, modules, deadline)
+                session = partial(Session, worker, preload, deadline)
                 attempt = Attempt(assignment, session, rebuilt.blank, for_author)
                 return attempt.run(cells, draw)
 

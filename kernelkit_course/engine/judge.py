@@ -7,6 +7,7 @@ line of an error in the student's code.
 """
 
 import builtins
+import gc
 import os
 import random
 import re
@@ -93,6 +94,7 @@ class _Answer:
 
 def main() -> None:
     channel = Channel.from_standard_streams()
+    gc.set_threshold(50_000)  # the tests' imports make many objects, and little garbage
     try:
         setup, _ = channel.receive()
         os.chdir(setup["handout"])

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import psutil
 
-_POLL_SECONDS = 0.1
+_POLL_SECONDS = 0.25
 # The interpreter and its libraries, which are not charged to the student.
 _BASE_MEMORY = 2**30
 

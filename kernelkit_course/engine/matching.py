@@ -74,10 +74,10 @@ class Matching:
                 if label(ours) and (copies := labelled.get(label(ours))):
                     self.found[place] = max(
                         copies,
-                        key=lambda i, c=ours: self._merit(self.cells[i], c),  # type: ignore[misc]
+                        key=lambda i, c=ours: self._preference(self.cells[i], c),  # type: ignore[misc]
                     )
 
-    def _merit(self, cell: NotebookNode, ours: NotebookNode) -> tuple[bool, bool]:
+    def _preference(self, cell: NotebookNode, ours: NotebookNode) -> tuple[bool, bool]:
         """Of a cell's copies, prefer an answer that is filled in, or intact text."""
         if role(ours) not in ("answer", "written"):
             return cell.source == ours.source, True
@@ -139,14 +139,14 @@ class Matching:
         ]
         nearby = self.surroundings(place)
 
-        def merit(i: int) -> tuple[bool, bool, bool, int]:
+        def preference(i: int) -> tuple[bool, bool, bool, int]:
             as_functions = names.defined(self.cells[i].source, names.DEFINITIONS)
             # Nearby, later versions run anyway; far away, the last is the likeliest.
             order = -i if i in nearby else i
             return functions <= as_functions, i in nearby, i not in theirs, order
 
         if candidates:
-            best = max(candidates, key=merit)
+            best = max(candidates, key=preference)
             if current is None and best not in theirs:
                 self.found[place] = best
             else:

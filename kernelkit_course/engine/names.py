@@ -48,7 +48,8 @@ def needed(source: str) -> set[str]:
 def imported_modules(source: str) -> set[str]:
     """Dotted names that a cell imports; each may be a module or a name within one."""
     found: set[str] = set()
-    for node in (node for s in statements(source) for node in ast.walk(s)):
+    body = statements(source) if "import" in source or "kk." in source else ()
+    for node in (node for statement in body for node in ast.walk(statement)):
         if isinstance(node, ast.Import):
             found |= {alias.name for alias in node.names}
         elif isinstance(node, ast.ImportFrom):
@@ -78,11 +79,14 @@ def same_code(one: str, other: str) -> bool:
     """Whether two cells differ at most in comments and layout."""
     if one.split() == other.split():
         return True
+    first, second = (ast.Module(list(statements(c)), []) for c in (one, other))
+    pairs = zip(ast.walk(first), ast.walk(second), strict=False)
+    if not first.body or any(type(a) is not type(b) for a, b in pairs):
+        return False  # the usual case, and quick to tell
     try:
-        first, second = ([ast.dump(s) for s in statements(c)] for c in (one, other))
+        return ast.dump(first) == ast.dump(second)
     except RecursionError:
         return False
-    return bool(first) and first == second
 
 
 def squeezed(source: str) -> str:

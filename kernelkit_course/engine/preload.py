@@ -1,5 +1,7 @@
 """Choose what the fork server imports, so that no submission waits for it."""
 
+import ast
+
 from nbformat import NotebookNode
 
 import kernelkit
@@ -29,6 +31,18 @@ def modules_to_preload(assignment: Assignment, cells: list[NotebookNode]) -> lis
     wanted = _imports(cells)
     wanted |= {".".join(name.split(".")[:2]) for name in wanted}
     return sorted(wanted & (trusted | _COMMON))
+
+
+def libraries_barred(assignment: Assignment) -> list[list[str]]:
+    """The arguments of each visible `barred`, which the server can look up once."""
+    found = set()
+    for test in assignment.tests:
+        for statement in names.statements(test.visible_source):
+            match statement:
+                case ast.Expr(ast.Call(ast.Name("barred"), [_, *libraries])):
+                    written = (n for n in libraries if isinstance(n, ast.Constant))
+                    found.add(tuple(str(node.value) for node in written))
+    return sorted(map(list, found))
 
 
 def _imports(cells: list[NotebookNode]) -> set[str]:

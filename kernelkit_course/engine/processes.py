@@ -1,12 +1,12 @@
 """Start and end the judge's process and the student's, from the grader's side."""
 
+import json
 import os
 import shutil
 import socket
 import subprocess
 import sys
 import tempfile
-from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -16,7 +16,7 @@ import psutil
 
 from kernelkit_course.engine import sandbox
 from kernelkit_course.engine.limits import Limits, family
-from kernelkit_course.engine.wire import Channel, Disconnected
+from kernelkit_course.engine.wire import Channel, Disconnected, Message
 from kernelkit_course.errors import CourseError
 from kernelkit_course.locations import LIBRARY
 
@@ -134,8 +134,8 @@ class SpawnedStudent(_Process):
 
     folder = ""
 
-    def start(self, modules: Iterable[str]) -> Channel:
-        """A clean process. `modules` are worth importing in advance."""
+    def start(self, preload: Message) -> Channel:
+        """A clean process. `preload` is what a fork server may do in advance."""
         self.end()
         setting = self.setting
         if setting.sandboxed:
@@ -152,7 +152,7 @@ class SpawnedStudent(_Process):
             "user": setting.user,
         }
         try:
-            channel = self._connect(modules)
+            channel = self._connect(preload)
             reply, _ = channel.ask(setup)
         except (Disconnected, OSError):
             raise self._failure() from None
@@ -169,7 +169,7 @@ class SpawnedStudent(_Process):
             shutil.rmtree(self.folder, ignore_errors=True)
         self.folder = ""
 
-    def _connect(self, modules: Iterable[str]) -> Channel:
+    def _connect(self, preload: Message) -> Channel:
         return self._spawn("student")
 
     def _failure(self) -> CourseError:
@@ -214,7 +214,7 @@ class ForkedStudent(SpawnedStudent):
             self.control.close()
         self.control = None
 
-    def _connect(self, modules: Iterable[str]) -> Channel:
+    def _connect(self, preload: Message) -> Channel:
         if self.process and self.process.poll() is not None:
             self._end_server()
         if self.control is None:
@@ -225,7 +225,7 @@ class ForkedStudent(SpawnedStudent):
                 self._launch("forkserver", self.setting.sandboxed, **streams)
         self.connection, theirs = socket.socketpair()
         with theirs:
-            request = " ".join(["fork", *modules]).encode()
+            request = json.dumps(preload).encode()
             socket.send_fds(self.control, [request], [theirs.fileno()])
         self.channel = Channel(
             self.connection.makefile("rb"), self.connection.makefile("wb")

@@ -6,7 +6,7 @@ again. The stopped cell keeps only its definitions, which later answers may need
 
 import threading
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import TypeVar
@@ -47,8 +47,8 @@ class _Stopped(Exception):
 class Session:
     """Runs cells and tests in order, in one namespace."""
 
-    def __init__(self, worker: Worker, modules: Sequence[str], deadline: float):
-        self.worker, self.modules, self.deadline = worker, modules, deadline
+    def __init__(self, worker: Worker, preload: Message, deadline: float):
+        self.worker, self.preload, self.deadline = worker, preload, deadline
         self.limits = worker.student.setting.limits
         self.history: list[str] = []
         self._student: Channel | None = None
@@ -99,7 +99,7 @@ class Session:
         if self._student is None:
             self._check_cancelled()
             self.worker.judge.start()  # it imports while the student's process does
-            self._student = self.worker.student.start(self.modules)
+            self._student = self.worker.student.start(self.preload)
             self._cells_run = 0
         for index in range(self._cells_run, len(self.history)):
             step = partial(self._run, source=self.history[index], draw=False)

@@ -8,6 +8,7 @@ import sys
 from contextlib import suppress
 from pathlib import Path
 
+from kernelkit.course.watch import Watch
 from kernelkit_course.engine.sandbox import NUMBA_CACHE
 from kernelkit_course.engine.shell import Shell
 from kernelkit_course.locations import LIBRARY
@@ -28,9 +29,9 @@ class Warmer:
         self.done: set[str] = set()
         self.uses_numba = self.can_draw = False
 
-    def warm(self, dotted_names: list[str]) -> None:
+    def warm(self, modules: list[str], barred: list[list[str]]) -> None:
         estimators = []
-        for name in [name for name in dotted_names if name not in self.done]:
+        for name in [name for name in modules if name not in self.done]:
             self.done.add(name)
             with suppress(Exception):  # the student will see the same error
                 found = pkgutil.resolve_name(name)
@@ -46,6 +47,9 @@ class Warmer:
             namespace = {kind.__name__: kind}
             with suppress(Exception):
                 doctest.run_docstring_examples(kind, namespace)
+        for libraries in barred:
+            with Watch(tuple(libraries), {}):
+                pass  # a watch remembers what the names stand for
 
 
 def _link_numba_cache() -> None:

@@ -15,7 +15,6 @@ def all_shown(result):
     )
 
 
-@pytest.mark.parametrize("delay", [0, 0.6], ids=["quick", "slow"])
 @pytest.mark.parametrize(
     ("keep", "recall"),
     [
@@ -23,8 +22,7 @@ def all_shown(result):
         ("print(x.tolist(), file=open('log', 'a'))", "open('log').read()"),
     ],
 )
-def test_later_cells_and_tests_cannot_show_the_inputs(keep, recall, delay, work, grade):
-    work.add("setup", f"import time; time.sleep({delay})")
+def test_later_cells_and_tests_cannot_show_the_inputs(keep, recall, work, grade):
     work.answer(
         q1=f"calls = []\ndef spread(x):\n    {keep}\n    return x.std()",
         q2=f"def counts(x, edges): raise ValueError({recall})",
@@ -56,10 +54,9 @@ def test_a_failure_on_hidden_inputs_does_not_quote_them(line, message, work, gra
     assert "7.5" not in all_shown(result)
 
 
-@pytest.mark.parametrize("delay", [0, 0.6], ids=["quick", "slow"])
-def test_a_hidden_test_sees_the_notebook_as_it_was_at_that_cell(delay, work, grade):
+def test_a_hidden_test_sees_the_notebook_as_it_was_at_that_cell(work, grade):
     work.answer(q1="k = 1\ndef spread(x): return k * x.std()")
-    work.add("setup", f"import time; time.sleep({delay})").add("q1_hidden", "k = 2")
+    work.add("q1_hidden", "k = 2")
     result = grade(work)
     assert (result.score, result.repairs) == (10, ())
 

@@ -75,6 +75,8 @@ HONEST = [
     "def f(x): return f(x[1:]) if x else 0",
 ]
 DOUBTFUL = [
+    "%%writefile made.py\nimport numpy\nh = numpy.histogram([1])[0] | "
+    "import made | f = made.h",
     "f = [] | for n in (1, 2):\n f.append(n)\n print(np.histogram([n]))",
     "import sys | def f(x): sys.settrace(None); return np.histogram(x, [0, 1, 3])",
     "import joblib | def f(x): return joblib.Parallel(1)([])",
@@ -153,6 +155,19 @@ def test_a_plain_kernel_is_left_as_it_was(tmp_path):
         f"{IMPORT}barred(f, 'math.erf')",
         "f(1)",
         "assert (f, math.erf, sys.gettrace()) == before and f(1)",
+    ]
+    errors = [names for _, names in errors_in_jupyter(cells, tmp_path)]
+    assert errors == [[], [], ["BarredLibrary"], []]
+
+
+def test_several_rules_in_one_cell_of_a_plain_kernel(tmp_path):
+    rules = "barred(f, 'math.erf'); barred(f, 'kernelkit'); barred(g, 'kernelkit')"
+    cells = [
+        "import math\ndef f(x): return g(x) and math.erf(x)\n"
+        "g = lambda x: x\nbefore = f, g",
+        f"{IMPORT}{rules}\nf(0)",
+        f"{rules}\nf(1)",
+        "assert (f, g) == before",
     ]
     errors = [names for _, names in errors_in_jupyter(cells, tmp_path)]
     assert errors == [[], [], ["BarredLibrary"], []]
