@@ -46,7 +46,7 @@ USES = [
     # What a barred call made earlier.
     "f = np.histogram([1])[0]",
     "%%time\nh = np.histogram([1])[0] | f = h.sum() + 1",
-    "g = [] | g.append(np.histogram([1])) | f = len(g)",
+    "g = []\ng.append(np.histogram([1])) | f = len(g)",
     "table = kk.datasets.load_co2() | top = table.max() | def f(x): return top.size",
     "def f(x, table=kk.datasets.load_co2()): return len(table)",
     "import functools\n@functools.cache\ndef n(): return len(kk.datasets.load_co2())\n"
