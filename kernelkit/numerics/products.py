@@ -32,7 +32,10 @@ def inner_products_with(Z: Any) -> Callable[[Any], Array]:
 
     def products(X: Any) -> Array:
         X = sparse.csr_array(X)
-        P, chosen = (X @ rare).toarray(), X @ choose
+        chosen = X @ choose
+        if not rare.nnz and n_common <= n:  # as for short substrings of DNA
+            return chosen.toarray() @ common
+        P = (X @ rare).toarray()
         for rows in row_blocks(len(P), n_common, TILE) if n_common else []:
             P[rows] += chosen[rows].toarray() @ common
         return P
