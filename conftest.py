@@ -8,7 +8,14 @@ from nbval.plugin import IPyNbCell, IPyNbFile
 
 from tests.lectures import after_the_lecture
 
-BE_STRICT = "import kernelkit.viz; kernelkit.viz.assertions.strict = True"
+# A warning would stop the book's build, so find it here first.
+BE_STRICT = """
+import warnings, kernelkit
+kernelkit.viz.assertions.strict = True
+warnings.simplefilter("error", kernelkit.NarrowKernelWarning)
+warnings.simplefilter("error", RuntimeWarning)
+del warnings, kernelkit
+"""
 CHECK_EXPLORERS = (
     f"import runpy; runpy.run_path({after_the_lecture.__file__!r})['check_explorers']()"
 )

@@ -6,14 +6,18 @@ import json
 import math
 import traceback
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from typing import Any
 
 import ipywidgets as widgets
+from IPython.display import display
 from PIL.Image import Image
 
 from .canvas import DPI, Canvas
+from .live import show_live
 from .pictures import PIXELS_AN_INCH, address, building_book, encode, image_tag
 from .sliders import Slider, make_sliders
+from .snapshot import snapshot
 from .style import FIGSIZE
 
 MAX_BOOK_FRAMES = 400
@@ -33,7 +37,8 @@ def explore(
     ----------
     draw : callable
         ``draw(ax, **values)`` draws on empty axes. Each slider starts at the value
-        nearest to the default of its parameter.
+        nearest to the default of its parameter. It sees the notebook's variables
+        as they are now, whatever later cells do with their names.
     alt : str
         What the figure shows, for those who cannot see it.
     panels : int
@@ -53,7 +58,10 @@ def explore(
     >>> explore(bump, sigma=[0.25, 0.5, 1.0, 2.0]).values
     {'sigma': 1.0}
     """
-    return Explorer(Canvas(draw, panels, figsize), make_sliders(draw, sliders), alt)
+    given = make_sliders(draw, sliders)
+    draw, values = snapshot((draw, [slider.values for slider in given]))
+    copied = [replace(s, values=v) for s, v in zip(given, values, strict=True)]
+    return Explorer(Canvas(draw, panels, figsize), copied, alt)
 
 
 class Explorer:
@@ -107,14 +115,17 @@ class Explorer:
         # A picture of other values than the sliders show would mislead.
         self.image.layout.display = "none" if self.error.value else None
 
-    def _repr_mimebundle_(self, **options: Any) -> dict[str, Any]:
+    def _ipython_display_(self) -> None:
         still = image_tag(self.first_picture, self.alt, DPI)
         if building_book():
-            return {"text/html": self._flip_book(still), "text/plain": self.alt}
-        live = self.widget._repr_mimebundle_(**options)
-        return live | {"text/html": still, "text/plain": self.alt}
+            page = {"text/html": self._static_sliders(still), "text/plain": self.alt}
+            display(page, raw=True)
+        else:
+            show_live(
+                self.widget, still, self.alt, "bring this figure's sliders to life"
+            )
 
-    def _flip_book(self, still: str) -> str:
+    def _static_sliders(self, still: str) -> str:
         """Plain HTML sliders over every picture; explore.js in the book joins them."""
         sizes = [len(slider.values) for slider in self.sliders]
         if math.prod(sizes) > MAX_BOOK_FRAMES:

@@ -1,7 +1,8 @@
 """A multiple-choice question that explains whichever option is picked.
 
 It is radio buttons and CSS with no script, so the same markup serves as a widget in
-JupyterLab and as part of a page in the book.
+JupyterLab and as part of a page in the book. It is never saved in a notebook: an
+untrusted one drops the CSS, and would show every answer.
 """
 
 import hashlib
@@ -9,10 +10,11 @@ import html
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
 
 import ipywidgets as widgets
+from IPython.display import display
 
+from .live import show_live
 from .pictures import building_book
 from .style import BLUE, GREY, RED
 
@@ -99,15 +101,19 @@ class Quiz:
             f"{''.join(option.markup() for option in self.options)}</fieldset></form>"
         )
 
+    def without_answers(self) -> str:
+        items = "".join(f"<li>{_format(option.text)}</li>" for option in self.options)
+        return f"<p><b>{_format(self.question)}</b></p><ul>{items}</ul>"
+
     def __repr__(self) -> str:
         return self.question
 
-    def _repr_mimebundle_(self, **options: Any) -> dict[str, Any]:
-        page = {"text/html": self.markup(), "text/plain": self.question}
+    def _ipython_display_(self) -> None:
         if building_book():
-            return page
-        widget = widgets.HTMLMath(self.markup(), layout={"width": "98%"})
-        return widget._repr_mimebundle_(**options) | page
+            display({"text/html": self.markup(), "text/plain": self.question}, raw=True)
+        else:
+            widget = widgets.HTMLMath(self.markup(), layout={"width": "98%"})
+            show_live(widget, self.without_answers(), self.question, "answer this quiz")
 
 
 def _format(text: str) -> str:

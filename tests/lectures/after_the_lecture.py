@@ -25,6 +25,5 @@ def check_explorers():
         again = explorer.picture_at([slider.start for slider in explorer.sliders])
         change = np.abs(np.asarray(again, int) - np.asarray(explorer.first_picture))
         assert (change > 64).mean() < 1e-3, (
-            f"{explorer.canvas.draw.__name__} draws another picture now: it is random, "
-            "or a later cell has reused the name of a variable that it reads"
+            f"{explorer.canvas.draw.__name__} draws another picture each time"
         )

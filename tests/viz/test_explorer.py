@@ -100,12 +100,17 @@ def test_a_picture_keeps_nothing_of_the_one_before(untidy):
 def test_the_book_gets_one_file_for_each_setting(tmp_path, monkeypatch):
     monkeypatch.setenv(BOOK_PICTURES, str(tmp_path))
     explorer = explore(wave, alt='"a" <wave>', frequency=[1, 2, 3], height=[1, 2])
-    page = explorer._repr_mimebundle_()["text/html"]
+    shown = []
+    monkeypatch.setattr(
+        "kernelkit.viz.explorer.display", lambda b, raw: shown.append(b)
+    )
+    explorer._ipython_display_()
+    page = shown[0]["text/html"]
     frames = json.loads(html.unescape(re.search('data-frames="(.*?)"', page)[1]))
     assert len(set(frames)) == len(list(tmp_path.iterdir())) == 6
     assert f'src="{frames[2]}" alt="&quot;a&quot; &lt;wave&gt;"' in page
     with pytest.raises(ValueError, match="1000 combinations"):
-        explore(wave, frequency=range(1000))._repr_mimebundle_()
+        explore(wave, frequency=range(1000))._ipython_display_()
 
 
 def test_an_ordinary_drawing_reuses_its_axes():
