@@ -66,13 +66,12 @@ class _Copier:
                 return self._remember(value, cache(self.copy(value.__wrapped__)))
             case tuple() if type(value) is tuple:
                 return tuple(map(self.copy, value))
-            case list():
-                items = self._remember(value, copy.copy(value))
-                items[:] = map(self.copy, value)
+            case list() if type(value) is list:
+                items = self._remember(value, [])
+                items += map(self.copy, value)
                 return items
-            case dict():
-                table = self._remember(value, copy.copy(value))
-                table.clear()
+            case dict() if type(value) is dict:
+                table = self._remember(value, {})
                 for key, item in value.items():
                     table[self.copy(key)] = self.copy(item)
                 return table

@@ -18,7 +18,7 @@ def draw(ax, top=2):
 kk.explore(draw, top=[1, 2, 3], alt="A tent")
 """,
     "heights = None\nwith kk.soft_assertions():\n    assert heights",
-    'kk.quiz("Is $x^2$ even?", right=("Yes", "Secret 1"), wrong=[("Never", "Secret 2")])',
+    'kk.quiz("Is $x$ odd?", right=("Yes", "Secret 1"), wrong=[("Never", "Secret 2")])',
 ]
 
 
