@@ -1,6 +1,7 @@
 """Pictures of kernels, of the curves that they fit, and of their eigenvalues."""
 
 from collections.abc import Callable, Sequence
+from itertools import cycle
 from typing import Any
 
 import numpy as np
@@ -8,15 +9,18 @@ from matplotlib.axes import Axes
 from numpy.typing import ArrayLike
 
 from ..validation import Array
+from .plots import heatmap
 from .style import BLUE, COLOURS, DIVERGING, GREY, INK, RED
 
 LINE_STYLES = ["-", "--", ":", "-."]
 
 
 def curves(ax: Axes, x: ArrayLike, named: dict[str, ArrayLike]) -> None:
-    """Draw up to four labelled curves, which differ in both colour and dashes."""
-    for i, (label, y) in enumerate(named.items()):
-        ax.plot(x, y, LINE_STYLES[i], color=COLOURS[i], label=label)
+    """Draw labelled curves, which differ in both colour and dashes."""
+    for (label, y), dashes, colour in zip(
+        named.items(), cycle(LINE_STYLES), cycle(COLOURS)
+    ):
+        ax.plot(x, y, dashes, color=colour, label=label)
 
 
 def slices(ax: Axes, k: Callable[..., Array], x: Array, z: Sequence[float]) -> None:
@@ -29,6 +33,18 @@ def fit(ax: Axes, x: ArrayLike, y: ArrayLike, grid: ArrayLike, f: ArrayLike) -> 
     """Draw data, and a curve with values `f` on `grid`."""
     ax.plot(grid, f, color=BLUE)
     ax.plot(x, y, "o", color=INK, ms=3)
+
+
+def gram_matrix(ax: Axes, K: Array) -> None:
+    """Draw `K` on a scale that holds 0, 1 and every entry, and say so in the title."""
+    top = max(1.0, np.abs(K).max())
+    if K.min() < -1e-9 * top:  # more than rounding
+        heatmap(ax, K, cmap=DIVERGING, vmin=-top, vmax=top)
+        ax.set_title(f"−{top:.3g} is blue, 0 is white, {top:.3g} is orange")
+    else:
+        heatmap(ax, K, cmap="Blues", vmin=0, vmax=top)
+        ax.set_title(f"Gram matrix: 0 is white, {top:.3g} is dark")
+    ax.set(xlabel="point j", ylabel="point i")
 
 
 def surface(ax: Axes, values: Array, limit: float, title: str = "") -> None:
