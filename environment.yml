@@ -13,6 +13,7 @@ dependencies:
   - ipywidgets>=8.1
   - jinja2>=3.1
   - joblib>=1.4
+  - jupyter_core>=5.7
   - jupyter_server>=2.16
   - jupyterlab>=4.4
   - lazy_loader>=0.4

@@ -24,7 +24,7 @@ from nbgrader.api import Gradebook
 from kernelkit_course.engine import Assignment
 from kernelkit_course.grading.folder import write
 from kernelkit_course.grading.sample import known_answers, made_up_notebook
-from kernelkit_course.lab import course_environment
+from kernelkit_course.student.lab import course_environment
 
 SOURCE = Path(__file__).parents[1] / "solutions" / "hw1" / "hw1.ipynb"
 SHARE_WRONG = 0.3

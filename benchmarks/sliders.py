@@ -13,7 +13,8 @@ import nbformat
 from playwright.sync_api import Locator, Page, sync_playwright
 
 from kernelkit_course.chromium import QUIET_FLAGS, find_chromium
-from kernelkit_course.lab import DEFAULT_FOLDER, init
+from kernelkit_course.student.edition import TOP_FOLDER
+from kernelkit_course.student.init import init
 from tests import jupyterlab_driver as lab
 
 PRESSES = 12
@@ -97,7 +98,7 @@ def time_lecture(page: Page, server: dict, path: Path) -> None:
 
 def main(prefixes: list[str]) -> None:
     with tempfile.TemporaryDirectory() as name, sync_playwright() as playwright:
-        course = Path(name) / DEFAULT_FOLDER
+        course = Path(name) / TOP_FOLDER
         init(course)
         print("| Lecture | Explorer | `explore` | `interact` | Speed-up |")
         print("|---" * 5 + "|")

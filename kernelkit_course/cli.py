@@ -7,12 +7,15 @@ from typing import Any
 import typer
 
 from .book import book
-from .check import check
 from .errors import CourseError
 from .grading.commands import COMMANDS as GRADING_COMMANDS
-from .lab import init, lab
 from .marking.command import mark
 from .release import release
+from .student.check import check
+from .student.handout import handout
+from .student.init import init
+from .student.lab import lab
+from .student.update import update
 
 app = typer.Typer(
     help="A course on kernel methods. Start with: kernelkit lab",
@@ -38,7 +41,9 @@ def _add(command: Callable[..., None], audience: str) -> None:
 _add(lab, "For students")
 _add(init, "For students")
 _add(check, "For students")
+_add(update, "For students")
 _add(release, "For instructors")
+_add(handout, "For instructors")
 for _command in GRADING_COMMANDS:
     _add(_command, "For instructors")
 _add(mark, "For instructors")

@@ -1,1 +1,1 @@
-"""What homework notebooks import: the rules of a question, and the project."""
+"""What homework notebooks import: rules, the project, and the last cell's check."""

@@ -20,7 +20,7 @@ from sphinx_external_toc.parsing import parse_toc_yaml
 from kernelkit.viz.pictures import BOOK_PICTURES
 
 from ..errors import CourseError
-from ..lab import course_environment
+from ..student.lab import course_environment
 
 SECONDS_A_CELL = 600
 NOTEBOOK_FOLDERS = ("lectures", "assignments")

@@ -237,7 +237,8 @@ class _Builder:
     ) -> None:
         name = grade_id(ours) or f"cell {place + 1}"
         if theirs is None:
-            if ours.cell_type == "code" and ours.source.strip():
+            is_needed = any(role(cell) != "given" for cell in self.master[place:])
+            if is_needed and ours.cell_type == "code" and ours.source.strip():
                 self.repaired["missing cell put back"].append(name)
             return
         versions = (ours, self.matching.assignment.master.cells[place])

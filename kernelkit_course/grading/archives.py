@@ -221,12 +221,12 @@ def _check_count(count: int, download: Path) -> None:
         )
 
 
-def zip_of(files: dict[str, bytes]) -> bytes:
-    """The same bytes for the same files. A script stays executable."""
+def zip_of(files: dict[str, bytes], date: datetime = datetime(1980, 1, 1)) -> bytes:
+    """The same bytes for the same files and date. A script stays executable."""
     content = io.BytesIO()
     with zipfile.ZipFile(content, "w") as archive:
         for name, data in files.items():
-            member = zipfile.ZipInfo(name)
+            member = zipfile.ZipInfo(name, date.timetuple()[:6])
             member.create_system = 3  # Unix, whose permissions these are
             member.external_attr = (0o100755 if data[:2] == b"#!" else 0o100644) << 16
             archive.writestr(member, data, zipfile.ZIP_DEFLATED)

@@ -192,22 +192,6 @@ def sample_class(
     )
 
 
-def handout(
-    out: Annotated[Path, Argument(help="The zip file to write.")],
-    homework: Annotated[
-        list[str] | None, Option(help="Only this homework; may be given again.")
-    ] = None,
-) -> None:
-    """Zip the course for students: no solutions, and no git history."""
-    from kernelkit_course.grading.folder import write
-    from kernelkit_course.grading.handout import handout_zip
-    from kernelkit_course.locations import find_checkout
-
-    content, names = handout_zip(find_checkout(), homework or [])
-    write(_zip_name(out), content)
-    typer.echo(f"Wrote {out}: {', '.join(['the library', 'the lectures', *names])}.")
-
-
 def gradescope(
     homework: Homework,
     out: Annotated[Path, Option(help="The zip file to write.")],
@@ -225,7 +209,7 @@ def gradescope(
     from kernelkit_course.grading.gradescope import CONTAINER_MEMORY, bundle
 
     assignment = Assignment.load(find_assignment(homework))
-    write(_zip_name(out), bundle(assignment, _limits(cell_seconds), sandbox, minutes))
+    write(zip_name(out), bundle(assignment, _limits(cell_seconds), sandbox, minutes))
     typer.echo(
         f"Wrote {out}. Set its autograder points to {assignment.auto_max:g}, its "
         f"container to {CONTAINER_MEMORY}, and its timeout to {minutes} minutes. "
@@ -270,7 +254,7 @@ def _limits(cell_seconds: float | None) -> "Limits":
     )
 
 
-def _zip_name(path: Path) -> Path:
+def zip_name(path: Path) -> Path:
     if path.suffix.lower() != ".zip":
         raise CourseError(f"The file to write is a zip: call it {path.name}.zip.")
     return path
@@ -280,6 +264,5 @@ COMMANDS: list[Callable[..., None]] = [
     grade,
     export,
     sample_class,
-    handout,
     gradescope,
 ]

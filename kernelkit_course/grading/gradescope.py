@@ -25,9 +25,8 @@ from kernelkit_course.engine import (
 from kernelkit_course.errors import CourseError
 from kernelkit_course.grading.archives import list_files, zip_of
 from kernelkit_course.grading.downloads import Upload
-from kernelkit_course.grading.handout import package_files
 from kernelkit_course.grading.versions import choose
-from kernelkit_course.locations import LIBRARY
+from kernelkit_course.locations import LIBRARY, package_files
 
 CONTAINER_MEMORY = "2.0 CPU, 3.0GB RAM"  # the least setting that holds an answer's 2 GB
 OWN_MEMORY = 600 * 2**20  # of the grader, the judge and the libraries

@@ -12,7 +12,7 @@ from hatchling.builders.sdist import SdistBuilder
 from hatchling.builders.wheel import WheelBuilder
 from playwright.sync_api import expect
 
-from kernelkit_course.lab import init
+from kernelkit_course.student.init import init
 from tests import jupyterlab_driver as lab
 from tests.course.secrets import ROOT, leaks, secrets
 
@@ -109,6 +109,8 @@ def test_init_brings_the_data_files_of_a_homework(tmp_path, monkeypatch):
     data = "assignments/hw7/handout/more/data.csv"
     (tmp_path / "course" / data).parent.mkdir(parents=True)
     (tmp_path / "course" / data).write_text("1,2")
-    monkeypatch.setattr("kernelkit_course.lab.materials", lambda: tmp_path / "course")
+    monkeypatch.setattr(
+        "kernelkit_course.student.init.materials", lambda: tmp_path / "course"
+    )
     init(tmp_path / "mine")
     assert (tmp_path / "mine" / data).read_text() == "1,2"

@@ -4,8 +4,8 @@ import nbformat
 import pytest
 import typer
 
-from kernelkit_course.check import check
 from kernelkit_course.errors import CourseError
+from kernelkit_course.student.check import check
 from tests.course.engine import tiny
 
 

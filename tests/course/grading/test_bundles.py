@@ -141,7 +141,7 @@ def test_gradescope_goes_on_without_a_sandbox_only_if_told_to(
 def checkout(room, monkeypatch):
     files = {
         "pyproject.toml": "",
-        "lectures/01.ipynb": "{}",
+        "lectures/01.ipynb": nbformat.writes(nbformat.v4.new_notebook()),
         "kernelkit/a.py": "",
         "assignments/hw1/hw1.ipynb": work(),
         "assignments/hw1/my try.ipynb": work(),
@@ -162,6 +162,8 @@ def test_the_handout_has_the_course_and_nothing_secret(checkout):
     assert "def double" in homework
     assert not any(secret in homework for secret in ("2 * x", "31337", "for the sum"))
     assert names == {
+        ".kernelkit/edition.json",
+        ".kernelkit/originals.zip",
         "README.md",
         "pyproject.toml",
         "lectures/01.ipynb",

@@ -2,13 +2,15 @@
 
 import textwrap
 from contextlib import suppress
+from datetime import datetime
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from kernelkit_course.errors import CourseError
-from kernelkit_course.locations import enclosing_checkout, materials
+from kernelkit_course.locations import enclosing_checkout, enclosing_course, materials
+from kernelkit_course.student.edition import TOP_FOLDER, read_originals
 
 if TYPE_CHECKING:
     from nbformat import NotebookNode
@@ -17,7 +19,13 @@ if TYPE_CHECKING:
 
 
 def check(
-    notebook: Annotated[Path, typer.Argument(help="Your homework notebook, saved.")],
+    notebook: Annotated[
+        Path,
+        typer.Argument(
+            help="A homework's name, such as hw1, or its saved notebook.",
+            show_default="the homework whose folder you are in",
+        ),
+    ] = Path(),
     sandbox: Annotated[
         bool,
         typer.Option(
@@ -40,7 +48,8 @@ def check(
     except UnreadableNotebook as error:
         raise CourseError(f"Cannot check {path}: {error}.") from None
     assignment = _assignment_of(path, submission)
-    typer.echo(f"Checking {path}, as last saved.\n")
+    saved = datetime.fromtimestamp(path.stat().st_mtime)
+    typer.echo(f"Checking {path}, as saved on {saved:%d %b at %H:%M:%S}.\n")
     sandbox = sandbox and _may_be_a_submission(path)
     try:
         with Grader(assignment, sandbox=sandbox, fork=False) as grader:
@@ -71,17 +80,40 @@ def _may_be_a_submission(path: Path) -> bool:
 
 
 def _locate(path: Path) -> Path:
-    """The notebook itself, given it, its folder, or a name such as hw1."""
-    folders = (path, Path("assignments", path.name))
-    guesses = [
-        path,
-        Path(f"{path}.ipynb"),
-        *(f / f"{path.name}.ipynb" for f in folders),
-    ]
+    """The notebook, given it, its folder, or its name from anywhere in the course."""
+    name = (path.name or Path.cwd().name).removesuffix(".ipynb")
+    guesses = [path, Path(f"{path}.ipynb"), path / f"{name}.ipynb"]
+    course = enclosing_course() or Path(TOP_FOLDER)  # where `lab` puts it
+    homework = {
+        file.stem.lower(): file
+        for file in sorted(course.glob("assignments/*/*.ipynb"))
+        if file.stem == file.parent.name
+    }
+    # A mistyped path to some other copy must not get this one checked in its place.
+    found = homework.get(name.lower())
+    if found and (path.parent == Path() or course / path in (found, found.parent)):
+        guesses.append(found)
     for guess in guesses:
         if guess.is_file():
             return guess
-    raise CourseError(f"There is no notebook at {path}.")
+    problem = f"There is no notebook at {path}." if path.name else "Which homework?"
+    choices = f" The course has {', '.join(homework)}." if homework else ""
+    raise CourseError(problem + choices)
+
+
+def _releases(path: Path) -> dict[Path, Path | bytes]:
+    """Each blank homework at hand, by the place where its data files are."""
+    roots = [materials(), enclosing_course(path.parent)]
+    found: dict[Path, Path | bytes] = {}
+    for root in filter(None, roots):
+        files = (file.resolve() for file in root.glob("assignments/*/*.ipynb"))
+        found |= {file: file for file in files if file != path.resolve()}
+        found |= {root / name: blank for name, blank in read_originals(root).items()}
+    return {
+        file: release
+        for file, release in sorted(found.items())
+        if file.match("assignments/*/*.ipynb") and file.stem == file.parent.name
+    }
 
 
 def _assignment_of(path: Path, submission: "NotebookNode") -> "Assignment":
@@ -90,16 +122,11 @@ def _assignment_of(path: Path, submission: "NotebookNode") -> "Assignment":
     from kernelkit_course.engine.assignment import grade_id, is_intact, role
     from kernelkit_course.engine.rebuild import DOUBTFUL
 
-    roots = filter(None, [materials(), enclosing_checkout(path.parent)])
-    files = {
-        file.resolve() for root in roots for file in root.glob("assignments/*/*.ipynb")
-    }
     intact = {c.source for c in submission.cells if role(c) == "test" and is_intact(c)}
     known = []
-    for file in sorted(files - {path.resolve()}):
-        if file.stem == file.parent.name:
-            with suppress(UnreadableNotebook):
-                known.append(Assignment.from_release(file, read_notebook(file)))
+    for file, release in _releases(path).items():
+        with suppress(UnreadableNotebook):
+            known.append(Assignment.from_release(file, read_notebook(release)))
     # An instructor's own edition of a homework has other tests than ours.
     known = [a for a in known if intact <= {test.source for test in a.tests}]
     best = max(known, key=lambda a: a.resemblance(submission), default=None)

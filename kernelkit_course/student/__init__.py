@@ -1,0 +1,1 @@
+"""The students' copy of the course: handing it out, opening, checking, updating."""
