@@ -1,85 +1,229 @@
 // Presents a lecture's page as slides, by hiding all of it but one slide's blocks.
 // The blocks stay where they are, so maths, sliders and quizzes go on working.
+// The place is kept in the address, as ?slide=7, so it outlives a reload.
 
-const SLIDE_WIDTH = 820;
-const NOTES_WINDOW = "kernelkit-notes";
-const SLIDE_STEPS = { ArrowRight: 1, PageDown: 1, " ": 1, ArrowLeft: -1, PageUp: -1 };
+const SLIDE_WIDTH = 760; // of the column that is enlarged to fill the screen
+const SMALLEST_ZOOM = 0.6; // a slide that is still too tall scrolls
+const SWIPE_PIXELS = 60;
+const SLIDE_KEYS = {
+  arrowleft: "previous",
+  pageup: "previous",
+  arrowright: "next",
+  pagedown: "next",
+  " ": "next",
+  home: "first",
+  end: "last",
+  c: "code",
+  n: "notes",
+  escape: "leave",
+};
+const SLIDE_HEADER = `<header class="kk-slide-header"><p></p><h1></h1></header>`;
+const SLIDE_CONTROLS = `<nav class="kk-slide-controls" aria-label="Slides">
+  <span class="kk-slide-coming"></span>
+  <button name="code" title="Show or hide the code (C)">Code</button>
+  <button name="notes" title="Open the notes in a second window (N)">Notes</button>
+  <button name="leave" title="Return to the page (Esc)">Leave</button>
+  <button name="previous" aria-label="Previous slide">←</button>
+  <output></output>
+  <button name="next" aria-label="Next slide">→</button>
+</nav>`;
 
 function readSlides(article) {
-  const slides = [{ shown: [], notes: [] }];
+  const slides = [];
   let type = "slide";
+  let section = "";
   for (const block of article.querySelectorAll("section > :not(section)")) {
-    if (block.dataset.slide) {
-      type = block.dataset.slide;
-      if (type === "slide" || type === "subslide") slides.push({ shown: [], notes: [] });
-    } else if (type !== "skip") {
-      slides.at(-1)[type === "notes" ? "notes" : "shown"].push(block);
+    type = block.dataset.slide ?? type;
+    if (!slides.length || ["slide", "subslide"].includes(block.dataset.slide)) {
+      slides.push({ section, heading: block.dataset.heading, shown: [], notes: [] });
+    }
+    const slide = slides.at(-1);
+    if (block.dataset.slide || type === "skip") continue;
+    if (block.matches("h1, h2, h3") && !slide.shown.length) {
+      section = slide.section = block.textContent.replace(/#$/, "");
+      slide.heading ||= section;
+    } else {
+      slide[type === "notes" ? "notes" : "shown"].push(block);
     }
   }
   return slides.filter((slide) => slide.shown.length);
 }
 
-function offerSlides(article) {
-  const slides = readSlides(article);
-  const modes = document.body.classList;
-  const isNotes = window.name === NOTES_WINDOW;
-  let current = 0;
-  let otherWindow = isNotes ? window.opener : null;
+class SlideShow {
+  constructor(article) {
+    this.article = article;
+    this.slides = readSlides(article);
+    this.current = 0;
+    this.isNotes = new URLSearchParams(location.search).has("notes");
+    this.otherWindow = this.isNotes ? opener : null;
+    document.body.insertAdjacentHTML("afterbegin", SLIDE_HEADER);
+    document.body.insertAdjacentHTML("beforeend", SLIDE_CONTROLS);
+    document.body.classList.toggle("kk-notes", this.isNotes);
+    this.header = document.querySelector(".kk-slide-header");
+    this.controls = document.querySelector(".kk-slide-controls");
+  }
 
+  get isOn() {
+    return document.body.classList.contains("kk-presenting");
+  }
+
+  // What a key or a button can ask for.
+  previous = () => this.move(this.current - 1);
+  next = () => this.move(this.current + 1);
+  first = () => this.move(0);
+  last = () => this.move(this.slides.length - 1);
+
+  present() {
+    history.pushState(null, "", this.address()); // so that Back leaves the slides
+    this.move(this.current);
+  }
+
+  leave() {
+    if (this.isNotes) return close();
+    history.pushState(null, "", location.pathname);
+    this.hide();
+  }
+
+  code() {
+    document.body.classList.toggle("kk-with-code");
+    this.fit();
+  }
+
+  notes() {
+    if (this.isNotes) return;
+    this.otherWindow = open(`${this.address()}&notes`, "kernelkit-notes", "width=900,height=800");
+  }
+
+  address() {
+    return `?slide=${this.current + 1}${this.isNotes ? "&notes" : ""}`;
+  }
+
+  followAddress() {
+    const number = parseInt(new URLSearchParams(location.search).get("slide"));
+    if (!Number.isNaN(number)) this.show(number - 1);
+    else if (this.isOn) this.hide();
+  }
+
+  move(index) {
+    this.show(index);
+    this.tellPlace();
+  }
+
+  tellPlace() {
+    this.otherWindow?.postMessage({ lecture: location.pathname, slide: this.current }, "*");
+  }
+
+  show(index) {
+    this.current = Math.max(0, Math.min(index, this.slides.length - 1));
+    const { section, heading = section, shown, notes } = this.slides[this.current];
+    const coming = this.slides[this.current + 1];
+    for (const old of this.article.querySelectorAll(".kk-now")) old.classList.remove("kk-now");
+    for (const block of this.isNotes ? [...shown, ...notes] : shown) block.classList.add("kk-now");
+    this.header.querySelector("p").textContent = heading === section ? "" : section;
+    this.header.querySelector("h1").textContent = heading;
+    this.controls.querySelector("output").value = `${this.current + 1} / ${this.slides.length}`;
+    this.controls.querySelector("span").textContent = coming?.heading ?? "";
+    document.body.classList.add("kk-presenting");
+    history.replaceState(null, "", this.address());
+    scrollTo({ top: 0, behavior: "instant" });
+    this.fit();
+  }
+
+  hide() {
+    document.body.classList.remove("kk-presenting");
+    this.article.style.zoom = "";
+    const place = this.slides[this.current].shown[0];
+    // Later, because Back restores a scroll position of its own.
+    setTimeout(() => place.scrollIntoView({ block: "center", behavior: "instant" }));
+  }
+
+  // Take the largest zoom at which the slide fits between the header and the controls.
+  fit() {
+    if (!this.isOn || this.isNotes) return;
+    const formulas = [...this.article.querySelectorAll(".kk-now.math, .kk-now div.math")];
+    const overflows = () =>
+      this.article.getBoundingClientRect().bottom + scrollY > this.controls.offsetTop ||
+      formulas.some((formula) => formula.scrollWidth > formula.clientWidth + 1);
+    let zoom = Math.max(1, (0.92 * innerWidth) / SLIDE_WIDTH);
+    do this.article.style.zoom = zoom;
+    while (overflows() && (zoom *= 0.96) >= SMALLEST_ZOOM);
+  }
+}
+
+function listenToKeys(show) {
+  function onKey(event) {
+    const action = SLIDE_KEYS[event.key.toLowerCase()];
+    if (!show.isOn || !action || event.ctrlKey || event.metaKey || event.altKey) return;
+    event.stopPropagation(); // the theme would turn the page
+    if (event.target.matches("[type=range]") && event.key.startsWith("Arrow")) return;
+    if (event.target.matches("[type=radio], button, summary") && event.key === " ") return;
+    event.preventDefault();
+    show[action]();
+  }
+  addEventListener("keydown", onKey, { capture: true });
+
+  // A clicked option would keep the keys, and the next arrow would pick its neighbour.
+  addEventListener("click", (event) => {
+    const byPointer = event.detail > 0;
+    if (show.isOn && byPointer && !event.target.matches("[type=range]")) {
+      setTimeout(() => document.activeElement.blur());
+    }
+  });
+}
+
+function listenToSwipes(show) {
+  let start;
+  addEventListener("touchstart", (event) => {
+    const isTaken = event.touches.length > 1 || visualViewport.scale > 1;
+    start = isTaken || event.target.matches("input") ? null : event.touches[0];
+  });
+  addEventListener("scroll", () => (start = null), { capture: true });
+  addEventListener("touchend", ({ changedTouches: [end] }) => {
+    if (!show.isOn || !start) return;
+    const [across, down] = [end.clientX - start.clientX, end.clientY - start.clientY];
+    if (Math.abs(across) < Math.max(SWIPE_PIXELS, Math.abs(down))) return;
+    show[across < 0 ? "next" : "previous"]();
+  });
+}
+
+// A reloaded projector has lost its hold on the notes window, so the notes keep calling.
+// When either has just loaded, it is the projector that says where they are.
+function listenToOtherWindow(show) {
+  addEventListener("message", ({ source, data }) => {
+    if (data?.notesCalling && source.opener === window && show.isOn) {
+      if (source === show.otherWindow && !data.justLoaded) return;
+      show.otherWindow = source;
+      show.tellPlace();
+    } else if (source === show.otherWindow && Number.isInteger(data?.slide)) {
+      if (data.lecture !== location.pathname) {
+        if (show.isNotes) location.pathname = data.lecture;
+      } else if (show.isOn) show.show(data.slide);
+    }
+  });
+  if (!show.isNotes) return;
+  const call = (justLoaded) => opener?.postMessage({ notesCalling: true, justLoaded }, "*");
+  call(true);
+  setInterval(call, 300, false);
+}
+
+function offerSlides(article) {
+  const show = new SlideShow(article);
   const button = document.createElement("button");
   button.className = "kk-present-button";
   button.textContent = "Present as slides";
   article.querySelector("h1").after(button);
-  const status = document.createElement("div");
-  status.className = "kk-slide-status";
-  document.body.append(status);
-
-  function fit() {
-    if (!modes.contains("kk-presenting") || isNotes) return;
-    article.style.zoom = 1;
-    const room = [innerWidth / SLIDE_WIDTH, (innerHeight - 40) / article.offsetHeight];
-    article.style.zoom = 0.95 * Math.min(...room);
+  button.addEventListener("click", () => show.present());
+  for (const control of show.controls.querySelectorAll("button")) {
+    control.addEventListener("click", () => show[control.name]());
   }
-
-  function go(index) {
-    current = Math.max(0, Math.min(index, slides.length - 1));
-    const { shown, notes } = slides[current];
-    for (const old of article.querySelectorAll(".kk-now")) old.classList.remove("kk-now");
-    for (const block of isNotes ? [...shown, ...notes] : shown) block.classList.add("kk-now");
-    modes.add("kk-presenting");
-    status.textContent = `← → move · C code · N notes · Esc leave · ${current + 1} / ${slides.length}`;
-    scrollTo({ top: 0, behavior: "instant" });
-    fit();
-  }
-
-  function onKey(event) {
-    if (!modes.contains("kk-presenting") || event.ctrlKey || event.metaKey || event.altKey) return;
-    // A slider or quiz that has the focus keeps the arrow keys.
-    if (event.target.matches("input") && event.key.startsWith("Arrow")) return;
-    if (event.key in SLIDE_STEPS) {
-      document.activeElement.blur();
-      go(current + SLIDE_STEPS[event.key]);
-      otherWindow?.postMessage({ slide: current }, "*");
-    } else if (event.key === "c") {
-      modes.toggle("kk-with-code");
-      fit();
-    } else if (event.key === "n" && !isNotes) {
-      otherWindow = open(`?slide=${current}`, NOTES_WINDOW, "width=900,height=800");
-    } else if (event.key === "Escape") {
-      modes.remove("kk-presenting");
-      article.style.zoom = "";
-      slides[current].shown[0].scrollIntoView();
-    } else return;
-    event.preventDefault();
-    event.stopPropagation(); // the theme would turn the page
-  }
-
-  button.addEventListener("click", () => go(current));
-  article.addEventListener("change", fit); // a quiz grows when it explains
-  addEventListener("resize", fit);
-  addEventListener("keydown", onKey, { capture: true });
-  addEventListener("message", (event) => event.source === otherWindow && go(event.data.slide));
-  if (isNotes) go(Number(new URLSearchParams(location.search).get("slide")));
+  listenToKeys(show);
+  listenToSwipes(show);
+  listenToOtherWindow(show);
+  // A slide grows when its maths is typeset, a fold opens or its quiz explains.
+  new ResizeObserver(() => requestAnimationFrame(() => show.fit())).observe(article);
+  addEventListener("resize", () => show.fit());
+  addEventListener("popstate", () => show.followAddress());
+  show.followAddress();
 }
 
 document.addEventListener("DOMContentLoaded", () => {

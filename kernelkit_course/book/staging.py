@@ -95,11 +95,14 @@ def _run_lecture(path: Path) -> None:
 
 
 def _mark_slides(notebook: nbformat.NotebookNode) -> None:
-    """Sphinx forgets cells, so put each one's slide type before it, for slides.js."""
+    """Sphinx forgets cells, so put before each one what slides.js must know of it."""
     marked = notebook.cells[:1]  # nothing may come before the title
     for cell in notebook.cells[1:]:
-        slide_type = cell.metadata.get("slideshow", {}).get("slide_type", "-")
-        marker = f'<div data-slide="{html.escape(slide_type)}" hidden></div>'
+        slide = cell.metadata.get("slideshow", {})
+        attributes = f'data-slide="{html.escape(slide.get("slide_type", "-"))}"'
+        if "heading" in slide:
+            attributes += f' data-heading="{html.escape(slide["heading"])}"'
+        marker = f"<div {attributes} hidden></div>"
         marked += [nbformat.v4.new_markdown_cell(marker), cell]
     notebook.cells = marked
 

@@ -122,7 +122,7 @@ def test_slides_have_working_sliders_and_keep_the_prose_for_the_notes(lecture):
     expect(explorer).to_be_hidden()
     with lecture.expect_popup() as popup:
         lecture.keyboard.press("n")
-    expect(popup.value.locator(".kk-slide-status")).to_contain_text(" 1 / ")
+    expect(popup.value.locator(".kk-slide-controls")).to_contain_text("1 / ")
     for _ in range(40):
         if not explorer.is_visible():
             lecture.keyboard.press("Space")
