@@ -9,7 +9,7 @@ from sklearn.base import ClassNamePrefixFeaturesOutMixin, TransformerMixin
 
 from . import kernels
 from .estimator import KernelEstimator
-from .feature_space.geometry import check_spread, explicit_features, has_few_features
+from .feature_space.geometry import check_spread, has_few_features
 from .kernels import Kernel
 from .kernels.points import Points, is_dense
 from .kernels.tables import names_in, select
@@ -145,7 +145,7 @@ class Nystroem(KernelApproximation):
         """Return the features of n points, shape (n, m)."""
         X = self._points_to_transform(X)
         if self._axes is not None:
-            return explicit_features(self.kernel_, X) @ self._axes
+            return self.kernel_.features(X) @ self._axes
         return times_triangular(self.kernel_(X, self.landmarks_), self._L_inverse.T)
 
 

@@ -110,7 +110,8 @@ class NeighborsEstimator(Estimator):
         """Add up the targets of the k training points nearest to each row of `x`."""
 
         def total(near: Neighbors) -> Array:
-            return np.einsum("qi,qit->qt", _votes(near, self.k_), self._y[near.points])
+            votes, y_i = _votes(near, self.k_), self._y[near.points]  # k votes in all
+            return np.einsum("qi,qit->qt", votes, y_i)  # sum_i votes_i y_i, for each x
 
         return self._search.map(total, x / self.scale_, self.k_)
 
@@ -167,7 +168,6 @@ class KNNClassifier(ClassifierMixin, NeighborsEstimator):
             f"a vote among {len(classes):,} classes",
             "If y is a quantity, use KNNRegressor.",
         )
-        # Summed over neighbours, a target that is 1 in class c and 0 elsewhere is k_c.
         self._store(X, sample_weight, (labels[:, None] == classes).astype(float))
         self.classes_ = classes
         return self
@@ -175,7 +175,7 @@ class KNNClassifier(ClassifierMixin, NeighborsEstimator):
     def predict_proba(self, X: ArrayLike) -> Array:
         """Return each class's share of the vote, with shape (m, n_classes)."""
         x = as_query_points(self, X)
-        k_c = self._sum_over_nearest(x)
+        k_c = self._sum_over_nearest(x)  # y_i is 1 in its class's column, and else 0
         # Rounding makes votes that are equal on paper equal in floating point.
         return (k_c / self.k_).round(14)
 

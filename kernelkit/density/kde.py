@@ -11,7 +11,7 @@ from sklearn.base import DensityMixin
 from ..estimator import Estimator
 from ..numerics.blocks import map_blocks
 from ..numerics.window_grid import thickness, window_sum_on_grid
-from ..numerics.window_sums import log_window_sum, matrix_power
+from ..numerics.window_sums import are_few_terms, log_window_sum, matrix_power
 from ..validation import (
     Array,
     Seed,
@@ -120,8 +120,14 @@ class KDE(DensityMixin, Estimator):
             self.point_bandwidths_[given > 0] = self._h
         return self
 
+    @np.errstate(over="ignore")  # where u^2 overflows, W(u) is rightly 0
     def pdf(self, X: ArrayLike) -> Array:
         """Return p(x) for each row of `X`, with shape (m,)."""
+        x = as_query_points(self, X)
+        W, x_i, h, w_i = self._W.pdf, self._x_i[:, 0], self._h[..., 0], self._w_i
+        if x.shape[1] == 1 and self.bounds is None and are_few_terms(x, x_i):
+            return (W((x - x_i) / h) / h) @ w_i  # one row for each x, one column an x_i
+        # The same sum in logarithms: for several features, bounds or many points.
         return np.exp(self.score_samples(X))
 
     def score_samples(self, X: ArrayLike) -> Array:

@@ -6,12 +6,10 @@ kernel what only says where it is, and refuse if too little is left all the same
 """
 
 from collections.abc import Callable
-from functools import partial
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy.sparse import issparse
 from sklearn.base import clone
 
 from .. import kernels
@@ -137,11 +135,6 @@ def has_few_features(k: Kernel, X: Points) -> bool:
     return is_dense(X) and k.n_features(X) <= X.shape[1] + FEW_FEATURES
 
 
-def explicit_features(k: Kernel, X: Any) -> Array:
-    """Return phi(X), also for sparse queries to a model fitted on dense points."""
-    return k.features(X.toarray() if issparse(X) else X)
-
-
 def without_offsets(k: Kernel, X: Points) -> Kernel:
     """Return a function with k's distances, which differs from k by f(x) + f(z).
 
@@ -149,7 +142,7 @@ def without_offsets(k: Kernel, X: Points) -> Kernel:
     for timestamps.
     """
     if has_few_features(k, X):
-        return HALF_SQUARE.warp(partial(explicit_features, k), vectorized=True)
+        return HALF_SQUARE.warp(k.features, vectorized=True)
     return _term_by_term(k)
 
 

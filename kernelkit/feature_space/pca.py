@@ -1,6 +1,5 @@
 """Kernel PCA: the directions of greatest variance in feature space."""
 
-from functools import partial
 from typing import Any, Self
 
 import numpy as np
@@ -15,7 +14,6 @@ from ..validation import Array, as_weights, require_memory, whole
 from .geometry import (
     centre_in_place,
     check_spread,
-    explicit_features,
     has_few_features,
     without_offsets,
 )
@@ -66,45 +64,23 @@ class KernelPCA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, KernelEstimat
     ) -> Self:
         """Find the directions from n points `X`. `y` is ignored."""
         X = self._training_points(X, sample_weight)
-        all_weights = as_weights(sample_weight, len(X))
-        kept = all_weights > 0
-        self._X, weights = X[kept], all_weights[kept] / all_weights.max()
-        count = n = len(weights)
-        if self.n_components is not None:
-            count = whole(self.n_components, "n_components")
-        if count > n:
-            raise ValueError(f"n_components is {count}, but X has {n} sample(s)")
+        weights = as_weights(sample_weight, len(X))
+        self._X, w = X[weights > 0], weights[weights > 0] / weights.max()
+        count = self._count(len(w))
 
         self._primal = None
         if has_few_features(self.kernel_, X):  # the same mu and q, without forming K
-            phi = partial(explicit_features, self.kernel_)
-            self._primal = Primal(phi, self._X, weights, centre=True)
-            mu, Q = self._primal.mu[:count], self._primal.Q[:, :count]
-            trace = self._primal.mu.sum()
+            primal = Primal(self.kernel_.features, self._X, w, centre=True)
+            mu, q, trace = primal.mu[:count], primal.Q[:, :count], primal.mu.sum()
+            self._primal = primal
         else:
-            HKH, rounding = self._centred_gram(weights, count)
+            HKH, rounding = self._centred_gram(w, count)
             trace = HKH.trace()
-            mu, Q = largest_eigenpairs(HKH, count, rounding)
-            mu, Q = mu[mu > rounding], Q[:, mu > rounding]
-        root = np.sqrt(weights)[:, None]
-        # The floor keeps the rounding at a point of almost no weight from deciding.
-        self._signs = _signs_of_farthest(Q / np.maximum(root, 1e-6))
-        alpha = root * Q / np.sqrt(mu) * self._signs
-        self._alpha = alpha - np.outer(weights / weights.sum(), alpha.sum(axis=0))  # H
+            mu, q = largest_eigenpairs(HKH, count, rounding)  # H K H q = mu q
+            mu, q = mu[mu > rounding], q[:, mu > rounding]
+        alpha = q / np.sqrt(mu)  # one column for each direction
 
-        self._n_features_out = max(len(mu), 1) if self.n_components is None else count
-        if len(mu) < self._n_features_out:
-            warn(
-                f"only {len(mu)} of the {self._n_features_out} components have more "
-                "variance than rounding, so the others are 0. If you expected more, "
-                "centre and scale the data, or choose a narrower kernel"
-            )
-        mu = self._padded(mu[None])[0]
-        self.eigenvalues_ = mu * all_weights.max()
-        self.explained_variance_ = mu / weights.sum()
-        self.explained_variance_ratio_ = mu / (trace or 1)
-        self.dual_coef_ = np.zeros((len(X), len(mu)))
-        self.dual_coef_[kept] = self._padded(self._alpha)
+        self._store(alpha, mu, trace, weights)
         return self
 
     def transform(self, X: Any) -> Array:
@@ -115,6 +91,7 @@ class KernelPCA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, KernelEstimat
         if self._primal is not None:
             w = self._primal.V[:, : alpha.shape[1]] * self._signs
             return self._padded(self._primal.centred(X) @ w)
+        # alpha' H (k_x - K 1 / n), where H has already been applied to alpha
         return self._padded(self._k.dot(X, self._X, alpha) - self._K_means @ alpha)
 
     def fit_transform(
@@ -125,6 +102,37 @@ class KernelPCA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, KernelEstimat
         if sample_weight is None:
             return self.dual_coef_ * self.eigenvalues_  # sqrt(mu) q
         return self.transform(X)
+
+    def _count(self, n: int) -> int:
+        """How many directions to look for among n points."""
+        if self.n_components is None:
+            return n
+        if (count := whole(self.n_components, "n_components")) > n:
+            raise ValueError(f"n_components is {count}, but X has {n} sample(s)")
+        return count
+
+    def _store(self, alpha: Array, mu: Array, trace: float, weights: Array) -> None:
+        """Undo the weighting, fix the signs, and set the attributes."""
+        w = weights[weights > 0] / weights.max()
+        root = np.sqrt(w)[:, None]
+        # The floor keeps the rounding at a point of almost no weight from deciding.
+        self._signs = _signs_of_farthest(alpha / np.maximum(root, 1e-6))
+        alpha = root * alpha * self._signs
+        self._alpha = alpha - np.outer(w / w.sum(), alpha.sum(axis=0))  # H alpha
+
+        self._n_features_out = int(self.n_components or max(len(mu), 1))
+        if len(mu) < self._n_features_out:
+            warn(
+                f"only {len(mu)} of the {self._n_features_out} components have more "
+                "variance than rounding, so the others are 0. If you expected more, "
+                "centre and scale the data, or choose a narrower kernel"
+            )
+        mu = self._padded(mu[None])[0]
+        self.eigenvalues_ = mu * weights.max()
+        self.explained_variance_ = mu / w.sum()
+        self.explained_variance_ratio_ = mu / (trace or 1)
+        self.dual_coef_ = np.zeros((len(weights), len(mu)))
+        self.dual_coef_[weights > 0] = self._padded(self._alpha)
 
     def _centred_gram(self, weights: Array, count: int) -> tuple[Array, float]:
         """Return H K H, and the rounding error in its eigenvalues.

@@ -74,7 +74,8 @@ class RBF(Radial):
 
     def profile(self, D: Array, d: int) -> Array:
         """Return k(x, z), given D = |x - z|^2 / sigma^2."""
-        return exp(np.multiply(-1 / 2, D, out=D))  # exp(-D / 2), in D's memory
+        D *= -1 / 2
+        return exp(D)
 
     @classmethod
     def from_gamma(cls, gamma: float) -> Self:

@@ -9,7 +9,9 @@ from typing import Any
 import numpy as np
 from numpy.random import Generator
 
-from ..validation import Array
+from ..validation import Array, whole
+
+MAX_DIM = 1000
 
 
 def line(rng: Generator, n: int, d: int) -> Array:
@@ -63,6 +65,10 @@ class Box:
     """The open set low < x < high, in `dim` dimensions."""
 
     def __init__(self, domain: Any, dim: int) -> None:
+        if (dim := whole(dim, "dim")) > MAX_DIM:
+            raise ValueError(
+                f"dim must be at most {MAX_DIM}, got {dim}: pass X instead"
+            )
         try:
             low, high = (-np.inf, np.inf) if domain is None else domain
             self.low, self.high = np.full(dim, low, float), np.full(dim, high, float)

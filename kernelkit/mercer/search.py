@@ -4,20 +4,18 @@ from collections.abc import Callable
 from typing import Any
 
 import numpy as np
-from scipy.sparse import issparse
 from sklearn.base import clone
 
 from ..kernels import as_kernel
 from ..kernels.points import Points
 from ..numerics.definiteness import is_symmetric, lowest_eigenpair
-from ..validation import Array, Seed, as_generator, whole
+from ..validation import Array, Seed, as_generator
+from .checker import PLAIN_FAULT, Checker, Counterexample
 from .layouts import Box
-from .referee import PLAIN_FAULT, Counterexample, Referee
 from .report import MercerReport
-from .trials import Rounds, draws_from, layouts_in, subsets_of
+from .trials import Rounds, points_to_try
 from .whole_numbers import on_whole_numbers
 
-MAX_DIM = 1000
 SUSPECTS_A_ROUND = 8
 
 
@@ -76,50 +74,40 @@ def check_mercer(
     kernel, rng = clone(as_kernel(k)), as_generator(random_state)
     if sum(option is not None for option in (X, domain, sampler)) > 1:
         raise ValueError("X, domain and sampler each say where to look: give only one")
-    if whole(dim, "dim") > MAX_DIM:
-        raise ValueError(f"dim must be at most {MAX_DIM}, got {dim}: pass X instead")
-    box = Box(domain, int(dim))
-    points = None if X is None else kernel.points(X)
+    box, points = Box(domain, dim), None if X is None else kernel.points(X)
     if kernel.is_proved:
         return MercerReport("proved", kernel, conditional)
-    if issparse(points):
-        raise TypeError("a counterexample is shown in full: pass X[:1000].toarray()")
 
-    referee = Referee(kernel, conditional, None, rng)
-    if points is not None:
-        referee.kernel = on_whole_numbers(kernel, X)
-        rounds, place = subsets_of(points, rng), "from X"
-    elif sampler is not None:
-        rounds, place = draws_from(sampler, kernel, rng), "from the sampler"
-    elif kernel.domain in ("vectors", "anything"):
-        kernel.points(np.zeros((1, box.dim)), f"a point with dim={dim}")
-        referee.box = box
-        rounds, place = layouts_in(box, referee, rng), f"with dim={dim}"
-    else:
-        raise ValueError(f"{kernel!r} compares {kernel.domain}: give X or a sampler")
+    checker = Checker(on_whole_numbers(kernel, X), conditional, None, rng)
+    point_sets, place = points_to_try(checker, points, sampler, box)
 
-    found = _counterexample(rounds, referee)
-    search = referee.account(place)
+    def breaks_the_condition(K: Array) -> bool:
+        # Of all unit vectors c, the lowest eigenvector makes c'Kc the smallest.
+        _, c = lowest_eigenpair(K, zero_sum=conditional)
+        rounding = checker.rounding(K)
+        return c @ K @ c < -rounding or not is_symmetric(K, rounding)
+
+    found = _search(point_sets, breaks_the_condition, checker)
     if found is None:
-        return MercerReport("unrefuted", kernel, conditional, search)
-    return MercerReport("refuted", kernel, conditional, search, *found)
+        return MercerReport("unrefuted", kernel, conditional, checker.account(place))
+    return MercerReport("refuted", kernel, conditional, checker.account(place), *found)
 
 
 @np.errstate(all="ignore")
-def _counterexample(rounds: Rounds, referee: Referee) -> Counterexample | None:
-    """Find points, and coefficients c, with c'Kc < 0 or with K not symmetric."""
+def _search(
+    rounds: Rounds, breaks_the_condition: Callable[[Array], bool], checker: Checker
+) -> Counterexample | None:
+    """Return the clearest counterexample among the first that turn up."""
     best, best_fault, rounds_left = None, 0.0, 2
     for point_sets in rounds:
-        suspects = []
-        for X, K in referee.gram_matrices(point_sets):
-            # Of all unit vectors c, the lowest eigenvector makes c'Kc the smallest.
-            _, c = lowest_eigenpair(K, zero_sum=referee.conditional)
-            rounding = referee.rounding(K)
-            if c @ K @ c < -rounding or not is_symmetric(K, rounding):
-                suspects.append((referee.fault(K), X, K))
+        suspects = [
+            (checker.fault(K), X, K)
+            for X, K in checker.gram_matrices(point_sets)
+            if breaks_the_condition(K)
+        ]
         for _, X, K in sorted(suspects, key=_clearest_first)[:SUSPECTS_A_ROUND]:
-            if found := referee.counterexample(X, K):
-                if (fault := referee.fault(found.gram)) > 2 * best_fault:
+            if found := checker.counterexample(X, K):
+                if (fault := checker.fault(found.gram)) > 2 * best_fault:
                     best, best_fault = found, fault
                 break
         # A faint counterexample is hard to check by hand, so look a little further.

@@ -5,13 +5,14 @@ from typing import Any
 
 import numpy as np
 from numpy.random import Generator
+from scipy.sparse import issparse
 
 from ..kernels import Kernel
 from ..kernels.points import Points
 from ..numerics.distances import squared_distances
 from ..validation import Array
+from .checker import Checker
 from .layouts import LAYOUTS, Box, line
-from .referee import Referee
 
 Rounds = Iterator[list[Points]]
 
@@ -19,6 +20,24 @@ SETS_OF_SIZE = {3: 200, 5: 150, 9: 100, 16: 60, 32: 30, 64: 10, 128: 3, 256: 1}
 MAX_POINTS = 1000
 LATTICE_NODES = 150
 LATTICE_SPACINGS = 60
+
+
+def points_to_try(
+    checker: Checker, X: Points | None, sampler: Callable[..., Any] | None, box: Box
+) -> tuple[Rounds, str]:
+    """Return the sets of points, and words for where they come from."""
+    k, rng = checker.kernel, checker.rng
+    if issparse(X):
+        raise TypeError("a counterexample is shown in full: pass X[:1000].toarray()")
+    if X is not None:
+        return subsets_of(X, rng), "from X"
+    if sampler is not None:
+        return draws_from(sampler, k, rng), "from the sampler"
+    if k.domain not in ("vectors", "anything"):
+        raise ValueError(f"{k!r} compares {k.domain}: give X or a sampler")
+    k.points(np.zeros((1, box.dim)), f"a point with dim={box.dim}")
+    checker.box = box  # the points are ours, so it may move them
+    return layouts_in(box, checker, rng), f"with dim={box.dim}"
 
 
 def subsets_of(X: Points, rng: Generator) -> Rounds:
@@ -42,9 +61,9 @@ def draws_from(sampler: Callable[..., Any], k: Kernel, rng: Generator) -> Rounds
         yield [k.points(sampler(rng, n), "sampler(rng, n)") for _ in range(count)]
 
 
-def layouts_in(box: Box, referee: Referee, rng: Generator) -> Rounds:
+def layouts_in(box: Box, checker: Checker, rng: Generator) -> Rounds:
     """Yield layouts at every scale, but mostly those at which the function changes."""
-    exponents, interest = _survey(box, referee)
+    exponents, interest = _survey(box, checker)
 
     def spacings(count: int, evenness: float) -> Array:
         weights = np.cumsum(interest + evenness * (interest.mean() + 1e-12))
@@ -61,24 +80,24 @@ def layouts_in(box: Box, referee: Referee, rng: Generator) -> Rounds:
     yield list(filter(box.holds, friendly))
     for n, count in SETS_OF_SIZE.items():
         if n == 64:
-            yield _suspect_lattices(box, referee, spacings(LATTICE_SPACINGS, 0))
+            yield _suspect_lattices(box, checker, spacings(LATTICE_SPACINGS, 0))
         evenness = 1 if n < 16 else 0.1
         yield [box.scatter(rng, layout(n), h) for h in spacings(count, evenness)]
 
 
-def _survey(box: Box, referee: Referee) -> tuple[Array, Array]:
+def _survey(box: Box, checker: Checker) -> tuple[Array, Array]:
     """Return log10 of some spacings, and how much the function changes at each."""
     unit = min(box.width / 5, 1)
     steps = np.outer(np.arange(1, 5), np.ones(box.dim)) / np.sqrt(box.dim)
 
     def probe(spacing: float) -> Array:
-        K = referee.matrix(box.place(steps, spacing, spacing * steps.mean()))
+        K = checker.matrix(box.place(steps, spacing, spacing * steps.mean()))
         return np.zeros((4, 4)) if K is None else K
 
-    referee.usual_value = float(np.median(abs(probe(unit / 2)).max(axis=1)))
+    checker.usual_value = float(np.median(abs(probe(unit / 2)).max(axis=1)))
     # Below the scale at which the function is flat, there is only rounding to find.
     finest = -4
-    while finest > -9 and np.ptp(probe(unit * 10**finest)) > 1e-3 * referee.usual_value:
+    while finest > -9 and np.ptp(probe(unit * 10**finest)) > 1e-3 * checker.usual_value:
         finest -= 1
     coarsest = np.log10(min(box.width, 1e9))
     exponents = np.arange(np.log10(unit) + finest, coarsest, 0.5)
@@ -89,7 +108,7 @@ def _survey(box: Box, referee: Referee) -> tuple[Array, Array]:
     return exponents, np.minimum(changes, 0.3) / (1 + abs(exponents - np.log10(unit)))
 
 
-def _suspect_lattices(box: Box, referee: Referee, spacings: Array) -> list[Array]:
+def _suspect_lattices(box: Box, checker: Checker, spacings: Array) -> list[Array]:
     """Return the large lattices that look worst if k depends only on x - z.
 
     One row of values then gives the whole matrix, so many spacings can be tried.
@@ -103,7 +122,7 @@ def _suspect_lattices(box: Box, referee: Referee, spacings: Array) -> list[Array
     suspects = []
     for spacing in spacings:
         X = box.place(np.pad(offsets, [(0, 0), (0, box.dim - d)]), spacing, 0.0)
-        row = referee.matrix(X[[len(X) // 2]], X)
-        if row is not None and (fault := referee.fault(row[0, which])):
+        row = checker.matrix(X[[len(X) // 2]], X)
+        if row is not None and (fault := checker.fault(row[0, which])):
             suspects.append((fault, X[which[0]]))
     return [X for _, X in sorted(suspects, key=lambda pair: -pair[0])[:2]]

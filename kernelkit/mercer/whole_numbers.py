@@ -5,13 +5,14 @@ from numbers import Integral
 from typing import Any
 
 import numpy as np
+from scipy.sparse import issparse
 
 from ..kernels import FunctionKernel, Kernel
 
 
 def on_whole_numbers(k: Kernel, X: Any) -> Kernel:
     """Return `k` as it should be evaluated on the caller's own points `X`."""
-    if not isinstance(k, FunctionKernel) or k.vectorized:
+    if X is None or issparse(X) or not isinstance(k, FunctionKernel) or k.vectorized:
         return k
     if not all(isinstance(x, Integral) for x in X) or hasattr(X, "columns"):
         return k

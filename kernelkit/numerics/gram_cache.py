@@ -24,10 +24,10 @@ def gram(kernel: Any, X: Any, cache_bytes: float, uses: int, whole: bool) -> "Gr
     """Return k(X), for `uses` solves: computed now if asked, or if that is quicker.
 
     Symmetry halves the work, and no entry is computed twice. That pays most if entries
-    are dear or shared, and least with few features, where support vectors are few.
+    are costly or shared, and least with few features, where support vectors are few.
     """
-    n, dear = len(X), uses > 1 or X.ndim == 1 or X.shape[1] >= 100
-    if whole or (n <= (3000 if dear else 1000) and 8 * n**2 <= cache_bytes):
+    n, is_costly = len(X), uses > 1 or X.ndim == 1 or X.shape[1] >= 100
+    if whole or (n <= (3000 if is_costly else 1000) and 8 * n**2 <= cache_bytes):
         return WholeGram(kernel(X))
     return CachedGram(kernel, X, cache_bytes)
 

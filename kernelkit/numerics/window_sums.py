@@ -35,6 +35,11 @@ class Window(Protocol):
     def cdf(self, u: ArrayLike) -> Array: ...
 
 
+def are_few_terms(x: Array, x_i: Array) -> bool:
+    """Whether a plain sum over every pair takes only milliseconds, and megabytes."""
+    return len(x) * len(x_i) <= 2**19
+
+
 def log_window_sum(
     W: Window,
     x: Array,

@@ -16,7 +16,7 @@ from ..validation import (
     require_memory,
     whole,
 )
-from .dual import DualRegressor, PlainForm
+from .dual import DualRegressor, RidgeProblem
 
 DEFAULT_STEPS = 1000
 DEFAULT_SMOOTHING = 0.1
@@ -82,11 +82,11 @@ class KernelGD(DualRegressor):
     def fit(self, X: Any, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
         """Fit to n points `X` and targets `y`, shape (n,) or (n, n_targets)."""
         lam = non_negative(self.lam, "lam")
-        X, y, plain = self._training_data(X, y, sample_weight)
-        K, y = Symmetric(plain.gram(self._gram(X), invertible=False)), plain.y
+        X, y, problem = self._training_data(X, y, sample_weight)
+        K, y = Symmetric(problem.gram(self._gram(X), invertible=False)), problem.y
         mu_1 = max(K.largest_eigenvalue(), 0.0)
-        self.step_ = step = self._safe_step(mu_1, lam, X, plain)
-        n_steps = self._count_steps(plain)
+        self.step_ = step = self._safe_step(mu_1, lam, X, problem)
+        n_steps = self._count_steps(problem)
         self.history_, self._path = np.empty(n_steps + 1), []
         too_large = 2 * np.vdot(y, y)  # with a valid kernel, no update outgrows y
 
@@ -98,10 +98,10 @@ class KernelGD(DualRegressor):
 
             self.history_[t] = (np.vdot(y - f, y - f) + lam * np.vdot(alpha, f)) / 2
             if self.keep_path:
-                self._path.append(plain.restore(alpha))
+                self._path.append(problem.restore(alpha))
             if np.vdot(update, update) > too_large:
                 raise indefinite_error(lam)
-        self._store(*plain.restore(alpha))
+        self._store(*problem.restore(alpha))
         return self
 
     def staged_predict(self, X: Any) -> Array:
@@ -117,20 +117,22 @@ class KernelGD(DualRegressor):
         f = self.kernel_.dot(X, self.X_fit_[self._used], alphas) + intercepts
         return f.reshape(len(X), -1, *self._target_shape).swapaxes(0, 1)
 
-    def _count_steps(self, plain: PlainForm) -> int:
+    def _count_steps(self, problem: RidgeProblem) -> int:
         n_steps = DEFAULT_STEPS
         if self.n_steps is not None:
             n_steps = whole(self.n_steps, "n_steps", minimum=0)
         elif self.kernel is None and self.lam == 0:
             # t steps act like the penalty 1 / (t step). Small weights are only ratios.
-            penalty = DEFAULT_SMOOTHING * min(plain.weights.mean(), 1)
+            penalty = DEFAULT_SMOOTHING * min(problem.weights.mean(), 1)
             n_steps = min(n_steps, round(1 / (penalty * self.step_)) + 1)
-        kept = (n_steps + 1) * (1 + 2 * plain.y.size * bool(self.keep_path))
+        kept = (n_steps + 1) * (1 + 2 * problem.y.size * bool(self.keep_path))
         require_memory(kept, f"A record of {n_steps:,} steps", "Take fewer.")
         return n_steps
 
-    def _safe_step(self, mu_1: float, lam: float, X: Points, plain: PlainForm) -> float:
-        curvature, diagonal = mu_1 + lam, self._diagonal(X, plain)
+    def _safe_step(
+        self, mu_1: float, lam: float, X: Points, problem: RidgeProblem
+    ) -> float:
+        curvature, diagonal = mu_1 + lam, self._diagonal(X, problem)
         if curvature <= resolution(diagonal):
             if count_distinct(X) > 1:
                 raise ValueError(

@@ -13,7 +13,7 @@ from ..validation import Array, as_targets, as_weights, check_fitted, require_me
 from .rounding import require_digits
 
 
-class PlainForm:
+class RidgeProblem:
     """Turns ridge with weights and an intercept into plain ridge, and back.
 
     Both change K and y, but not the equation (K + lam I) alpha = y.
@@ -82,14 +82,18 @@ class DualRegressor(MultiOutputMixin, RegressorMixin, KernelEstimator):
 
     def _training_data(
         self, X: Any, y: ArrayLike, sample_weight: ArrayLike | None
-    ) -> tuple[Points, Array, PlainForm]:
+    ) -> tuple[Points, Array, RidgeProblem]:
         """Check the data, and return the rows whose weight is not 0."""
         self._primal: Primal | None = None
         self.X_fit_ = X = self._training_points(X, sample_weight).copy()
         y, weights = as_targets(y, len(X)), as_weights(sample_weight, len(X))
         self._used = used = slice(None) if weights.all() else np.flatnonzero(weights)
         self._target_shape = y.shape[1:]
-        return X[used], y[used], PlainForm(y[used], weights[used], self.fit_intercept)
+        return (
+            X[used],
+            y[used],
+            RidgeProblem(y[used], weights[used], self.fit_intercept),
+        )
 
     def _gram(self, X: Points, copies: float = 1.25) -> Array:
         require_memory(
@@ -102,24 +106,24 @@ class DualRegressor(MultiOutputMixin, RegressorMixin, KernelEstimator):
         self._warn_if_indefinite(X, K, conditional=self.fit_intercept)
         return K
 
-    def _diagonal(self, X: Points, plain: PlainForm) -> Array:
+    def _diagonal(self, X: Points, problem: RidgeProblem) -> Array:
         """The weighted k(x, x), which sets the size of K's rounding errors."""
-        return plain.weights * self.kernel_.diag(X)
+        return problem.weights * self.kernel_.diag(X)
 
     def _primal_if_needed(
-        self, X: Points, plain: PlainForm, lam: float
+        self, X: Points, problem: RidgeProblem, lam: float
     ) -> Primal | None:
         """Return the features, if K would lose lam to rounding, as on years."""
         k = self.kernel_
-        if needs_primal(k.n_features(X), self._diagonal(X, plain), lam):
-            return Primal(k.features, X, plain.weights, plain.is_centred)
+        if needs_primal(k.n_features(X), self._diagonal(X, problem), lam):
+            return Primal(k.features, X, problem.weights, problem.is_centred)
         return None
 
-    def _store_primal(self, primal: Primal, plain: PlainForm, lam: float) -> None:
-        w, alpha = primal.solve(plain.y, lam)
-        require_digits(primal.rounding(w), plain.y / plain.s, lam, "features")
-        self._primal, self._w, self._y_mean = primal, w, plain.y_mean
-        self._store(plain.s * alpha, plain.y_mean - primal.mean @ w)
+    def _store_primal(self, primal: Primal, problem: RidgeProblem, lam: float) -> None:
+        w, alpha = primal.solve(problem.y, lam)
+        require_digits(primal.rounding(w), problem.y / problem.s, lam, "features")
+        self._primal, self._w, self._y_mean = primal, w, problem.y_mean
+        self._store(problem.s * alpha, problem.y_mean - primal.mean @ w)
 
     def _store(self, alpha: Array, b: Array) -> None:
         self.intercept_ = np.reshape(b, self._target_shape)[()]

@@ -25,7 +25,7 @@ MAX_MOVE = 60.0  # in a logarithm: far enough for any unit, and well short of ov
 Free = dict[str, int]  # how many numbers to tune in each; 1 scales a whole list at once
 
 
-class Summit(NamedTuple):
+class Optimum(NamedTuple):
     """Where a climb ended."""
 
     kernel: Kernel
@@ -69,8 +69,8 @@ def starting_points(
     return list(dict.fromkeys(starts))  # no need to climb twice from one place
 
 
-def tune(starts: list[tuple[Kernel, float]], data: Readings, free: Free) -> Summit:
-    """Climb from each start, and return the highest summit."""
+def tune(starts: list[tuple[Kernel, float]], data: Readings, free: Free) -> Optimum:
+    """Climb from each start, and return the highest optimum."""
     best = max(
         (_climb(k, noise, data, free) for k, noise in starts),
         key=lambda top: (not is_aliased(top.kernel, data.X), top.likelihood),
@@ -84,10 +84,10 @@ def tune(starts: list[tuple[Kernel, float]], data: Readings, free: Free) -> Summ
     return best
 
 
-def _climb(k: Kernel, noise: float, data: Readings, free: Free) -> Summit:
+def _climb(k: Kernel, noise: float, data: Readings, free: Free) -> Optimum:
     start = k.hyperparameters() | {"noise": noise}
     ends = np.cumsum([0, *free.values()])
-    best = Summit(k, noise, 0.0, -np.inf, False)
+    best = Optimum(k, noise, 0.0, -np.inf, False)
     at_start = np.inf
     # The part of the likelihood that the unit of y sets must not sway when we stop.
     of_unit = len(data.y) / 2 * np.log(data.variance)
@@ -110,7 +110,7 @@ def _climb(k: Kernel, noise: float, data: Readings, free: Free) -> Summit:
             return worst + abs(worst) + 1, np.zeros_like(theta)
         at_start = value if at_start == np.inf else at_start
         if value > best.likelihood:
-            best = Summit(new_k, new_noise, mean, value, False)
+            best = Optimum(new_k, new_noise, mean, value, False)
         return -value - of_unit, -np.hstack([[], *(slopes[name] for name in free)])
 
     status, theta = 0, np.zeros(ends[-1])

@@ -7,7 +7,7 @@ from numpy.typing import ArrayLike
 from ..kernels.points import Points
 from ..numerics.solves import resolution, solve_psd
 from ..validation import non_negative
-from .dual import DualRegressor, PlainForm
+from .dual import DualRegressor, RidgeProblem
 from .rounding import require_digits, unexplained
 
 
@@ -53,24 +53,25 @@ class KernelRidge(DualRegressor):
     def fit(self, X: Any, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
         """Fit to n points `X` and targets `y`, shape (n,) or (n, n_targets)."""
         lam = non_negative(self.lam, "lam")
-        X, y, plain = self._training_data(X, y, sample_weight)
-        if primal := self._primal_if_needed(X, plain, lam):
-            self._store_primal(primal, plain, lam)
+        X, y, problem = self._training_data(X, y, sample_weight)
+        if primal := self._primal_if_needed(X, problem, lam):
+            self._store_primal(primal, problem, lam)  # the same model, found through w
             return self
 
-        K, y = plain.gram(self._gram(X)), plain.y  # with weights and b folded in
+        # Centring K and y takes care of b, and scaling their rows of any weights.
+        K, y = problem.gram(self._gram(X)), problem.y
         alpha = solve_psd(K, y, lam)  # (K + lam I)^-1 y
-        self._store(*plain.restore(alpha))
+        self._store(*problem.restore(alpha))
 
-        if lam <= resolution(self._diagonal(X, plain)):
-            self._check_the_solution(X, plain, lam)
+        if lam <= resolution(self._diagonal(X, problem)):
+            self._check_the_solution(X, problem, lam)
         return self
 
-    def _check_the_solution(self, X: Points, plain: PlainForm, lam: float) -> None:
+    def _check_the_solution(self, X: Points, problem: RidgeProblem, lam: float) -> None:
         """Each residual should be lam alpha_i, and rounding may have spoiled that."""
-        y = plain.y / plain.s + plain.y_mean
+        y = problem.y / problem.s + problem.y_mean
         f, alpha = (
             a.reshape(y.shape) for a in (self._f(X), self.dual_coef_[self._used])
         )
-        error = unexplained(y - f - lam * alpha / plain.s**2, X, plain.weights)
+        error = unexplained(y - f - lam * alpha / problem.s**2, X, problem.weights)
         require_digits(error, y, lam, "kernel's values")

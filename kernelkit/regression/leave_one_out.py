@@ -13,7 +13,7 @@ from ..kernels.points import Points
 from ..numerics.solves import EPS, SAFETY, indefinite_error, resolution
 from ..numerics.symmetric import eigenpairs
 from ..validation import Array, Indices, as_finite, positive
-from .dual import DualRegressor, PlainForm
+from .dual import DualRegressor, RidgeProblem
 from .repeats import first_copies
 from .rounding import lost_in_rounding
 from .terms import terms_of
@@ -86,16 +86,16 @@ class KernelRidgeCV(DualRegressor):
         """
         stated = None if self.lams is None else as_finite(self.lams, "lams").flatten()
         least = 0 if stated is None else positive(stated.min(), "every penalty in lams")
-        X, y, plain = self._training_data(X, y, sample_weight)
+        X, y, problem = self._training_data(X, y, sample_weight)
         together = self._rows_to_leave_out_together(X, y, groups)
-        primal = self._primal_if_needed(X, plain, least)
+        primal = self._primal_if_needed(X, problem, least)
         if primal:
             mu, Q = primal.eigenpairs()
         else:
-            mu, Q = eigenpairs(plain.gram(self._gram(X, copies=3)))
-        lams = self._penalties(stated, mu, X, plain, in_the_dual=not primal)
+            mu, Q = eigenpairs(problem.gram(self._gram(X, copies=3)))
+        lams = self._penalties(stated, mu, X, problem, in_the_dual=not primal)
 
-        Q, y = plain.centre(Q), plain.y  # with weights and b folded in
+        Q, y = problem.centre(Q), problem.y  # with weights and b folded in
         g = 1 / (mu + lams[:, None])  # G = Q diag(g) Q', one row of g for each lam
         alphas = np.einsum("ij,lj,jt->lit", Q, g, Q.T @ y, optimize=True)
         G_ii = g @ Q.T**2
@@ -104,12 +104,12 @@ class KernelRidgeCV(DualRegressor):
             block = Q[rows] * g[j] @ Q[rows].T  # for a group, G_ii becomes a block of G
             misses[j, rows] = np.linalg.solve(block, alphas[j, rows])
 
-        best = self._keep_the_best(lams, misses, plain)
+        best = self._keep_the_best(lams, misses, problem)
         if primal:
-            self._store_primal(primal, plain, self.lam_)
+            self._store_primal(primal, problem, self.lam_)
         else:
-            self._store(*plain.restore(alphas[best]))
-        self._keep_predictions((y - misses[best]) / plain.s + plain.y_mean)
+            self._store(*problem.restore(alphas[best]))
+        self._keep_predictions((y - misses[best]) / problem.s + problem.y_mean)
         return self
 
     def _rows_to_leave_out_together(
@@ -137,23 +137,23 @@ class KernelRidgeCV(DualRegressor):
         stated: Array | None,
         mu: Array,
         X: Points,
-        plain: PlainForm,
+        problem: RidgeProblem,
         in_the_dual: bool,
     ) -> Array:
         """Set `lams_`, and return those for which K + lam I is safely invertible."""
-        diagonal = self._diagonal(X, plain)
+        diagonal = self._diagonal(X, problem)
         rounding = resolution(diagonal) if in_the_dual else 0.0
-        unit = diagonal.sum() / plain.weights.sum()  # the average k(x, x)
+        unit = diagonal.sum() / problem.weights.sum()  # the average k(x, x)
         if stated is not None:
             self.lams_ = stated
         elif in_the_dual:
-            self._require_every_term(X, plain, rounding)
+            self._require_every_term(X, problem, rounding)
             least = max(mu.min() / BELOW, 10 * rounding - min(mu.min(), 0))
-            self.lams_ = _ladder(unit, least, ABOVE * np.abs(mu).max())
+            self.lams_ = _log_grid(unit, least, ABOVE * np.abs(mu).max())
         else:  # features are the roots of kernel values, and so is their rounding
             blur = (SAFETY * EPS) ** 2 * diagonal.sum()
             least = max(mu[mu > 0].min(initial=mu.max()) / BELOW, blur)
-            self.lams_ = _ladder(unit, least, ABOVE * mu.max())
+            self.lams_ = _log_grid(unit, least, ABOVE * mu.max())
         lams = self.lams_[mu.min() + self.lams_ > rounding]
         if len(lams):
             return lams
@@ -161,18 +161,20 @@ class KernelRidgeCV(DualRegressor):
             raise indefinite_error(self.lams_.max())
         raise lost_in_rounding("every penalty", "kernel's values")
 
-    def _require_every_term(self, X: Points, plain: PlainForm, rounding: float) -> None:
+    def _require_every_term(
+        self, X: Points, problem: RidgeProblem, rounding: float
+    ) -> None:
         """Penalties above K's rounding would silently erase a term that is below it."""
         for term in terms_of(self.kernel_).values():
-            size = plain.weights @ term.diag(X)
+            size = problem.weights @ term.diag(X)
             if 0 < size < rounding and not isinstance(term, Constant):
                 raise lost_in_rounding(
                     f"any penalty that suits {term!r}", "other terms"
                 )
 
-    def _keep_the_best(self, lams: Array, misses: Array, plain: PlainForm) -> int:
-        unit = np.abs(plain.y).max() or 1.0  # so that the squares cannot underflow
-        errors = np.mean((misses / unit) ** 2, axis=(1, 2)) / plain.weights.mean()
+    def _keep_the_best(self, lams: Array, misses: Array, problem: RidgeProblem) -> int:
+        unit = np.abs(problem.y).max() or 1.0  # so that the squares cannot underflow
+        errors = np.mean((misses / unit) ** 2, axis=(1, 2)) / problem.weights.mean()
         self.loo_errors_ = np.full(len(self.lams_), np.inf)
         self.loo_errors_[self.lams_ >= lams.min()] = errors * unit**2
         self.lam_ = float(lams[errors.argmin()])
@@ -192,7 +194,7 @@ class KernelRidgeCV(DualRegressor):
             self.loo_predictions_[unused] = self._f(self.X_fit_[unused])
 
 
-def _ladder(unit: float, least: float, most: float) -> Array:
+def _log_grid(unit: float, least: float, most: float) -> Array:
     """Return `unit` times those powers of sqrt(10) that lead from `least` to `most`."""
     if not 0 < least < most:  # the kernel is constant here, so any penalty will do
         return np.array([least or 1.0])

@@ -125,8 +125,8 @@ class SVC(ClassifierMixin, SupportVectorMachine):
         for plus, minus in self._pairs:
             rows = np.flatnonzero((classes == plus) | (classes == minus))
             y = np.where(classes[rows] == plus, 1.0, -1.0)
-            # For beta = y alpha, 0 <= alpha <= C reads lower <= beta <= upper.
-            lower, upper = np.minimum(C[rows] * y, 0), np.maximum(C[rows] * y, 0)
+            # With beta_i = alpha_i y_i, the constraint 0 <= alpha_i <= C becomes:
+            lower, upper = np.where(y > 0, 0, -C[rows]), np.where(y > 0, C[rows], 0)
             dual = Dual(y, lower, upper, has_offset=bool(self.fit_intercept))
             problems.append((rows, dual))
         self._store(X, classes, self._solve(X, problems))
@@ -209,12 +209,12 @@ class SVC(ClassifierMixin, SupportVectorMachine):
         self.n_support_ = np.bincount(classes[support], minlength=M)
         self.dual_coef_ = beta[:, support]
 
-    def _kernel_sums(self, X: Points) -> Array:
-        if len(self.classes_) == 2:
-            return super()._kernel_sums(X)
+    def _f(self, X: Points) -> Array:
+        if len(self.classes_) == 2 or self._is_linear:
+            return super()._f(X)
         # sums[c, :, r] is what the support vectors of class c say against its rival r.
         ends = np.cumsum(self.n_support_)
         spans = map(slice, ends - self.n_support_, ends)
         sums = np.array([self._sum_over(span, X) for span in spans])
         i, j = self._pairs.T
-        return (sums[i, :, j - 1] + sums[j, :, i]).T
+        return (sums[i, :, j - 1] + sums[j, :, i]).T + self.intercept_

@@ -1,14 +1,8 @@
 """The one optimisation problem behind every support vector machine (lecture 11).
 
-The model is f(x) = sum_i beta_i k(x_i, x) + b, and its coefficients solve the dual
-
-    maximise    D(beta) = y'beta - epsilon sum_i |beta_i| - beta'K beta / 2
-    subject to  lower_i <= beta_i <= upper_i
-                sum_i beta_i = 0                 (only if the model has an offset b)
-
-The slope of D in beta_i is the residual e_i = (y - K beta)_i, give or take epsilon.
-Call it up_i if beta_i can go up, and down_i if it can go down. The KKT conditions say
-that moving an amount from one coefficient to another never pays:
+The slope of the dual objective D in beta_i is the residual e_i = (y - K beta)_i, give
+or take epsilon. Call it up_i if beta_i can go up, and down_i if it can go down. The KKT
+conditions say that moving an amount from one coefficient to another never pays:
 
     up_i <= b <= down_j    for all i and j.
 """
@@ -34,8 +28,13 @@ class NotSeparableError(ValueError):
 
 @dataclass(frozen=True)
 class Dual:
-    """The problem above, without its kernel. The arrays have shape (n,).
+    """The problem that the beta of f(x) = sum_i beta_i k(x_i, x) + b solves. ::
 
+        maximise    D(beta) = y'beta - epsilon sum_i |beta_i| - beta'K beta / 2
+        subject to  lower_i <= beta_i <= upper_i
+                    sum_i beta_i = 0                 (only if the model has an offset b)
+
+    For a classifier, beta_i = alpha_i y_i and epsilon = 0. The arrays have shape (n,).
     The solver begins at `start`, by default 0, and keeps its sum.
     """
 
@@ -90,7 +89,7 @@ class Dual:
 
         `rounding` bounds the error in `e`, and counts against us.
         """
-        w_squared = beta @ (self.y - e)
+        w_squared = beta @ (self.y - e)  # beta'K beta
         D = beta @ self.y - self.epsilon * np.abs(beta).sum() - w_squared / 2
         if self.is_hard_margin:
             # The primal allows no slack, so stretch f until the worst margin is 1.

@@ -127,16 +127,14 @@ class SupportVectorMachine(KernelEstimator):
         if self._is_linear:
             with np.errstate(over="ignore", invalid="ignore"):
                 return finite(self.kernel_, self._from_origin(X) @ self._w.T + self._b)
-        return self._kernel_sums(X) + self.intercept_
-
-    def _kernel_sums(self, X: Points) -> Array:
-        return self._sum_over(slice(None), X)
+        return self._sum_over(slice(None), X) + self.intercept_
 
     def _sum_over(self, some: slice, X: Points) -> Array:
-        support, beta = self.support_vectors_[some], self.dual_coef_[:, some].T
+        """Return sum_i beta_i k(x_i, x), over `some` of the support vectors."""
+        x_i, beta = self.support_vectors_[some], self.dual_coef_[:, some].T
         if not len(beta):
             return np.zeros((len(X), beta.shape[1]))
-        return self.kernel_.dot(X, support, beta)
+        return self.kernel_.dot(X, x_i, beta)
 
     @property
     def coef_(self) -> Array:

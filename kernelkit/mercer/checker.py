@@ -35,7 +35,7 @@ class Counterexample(NamedTuple):
 
 
 @dataclass
-class Referee:
+class Checker:
     """Evaluates a function and judges it. Without a `box`, points are never moved."""
 
     kernel: Kernel
