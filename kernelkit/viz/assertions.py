@@ -1,5 +1,6 @@
 """Assertions that keep a lecture's text true, and never stop a student's notebook."""
 
+import ast
 import linecache
 import traceback
 import warnings
@@ -36,14 +37,19 @@ def soft_assertions() -> Iterator[None]:
     except Exception as error:  # a changed shape or name fails before any comparison
         print(
             "Note: the text may not match your results, as is usual after a change "
-            f"above.\nThis check of it did not pass: {_failed_code(error)}"
+            f"above.\nThis check of it did not pass: {_failed_statement(error)}"
         )
         if not isinstance(error, AssertionError):
             print(f"{type(error).__name__}: {error}")
 
 
-def _failed_code(error: Exception) -> str:
+def _failed_statement(error: Exception) -> str:
     _, block, *_ = traceback.extract_tb(error.__traceback__)  # the first is our `yield`
-    first = block.lineno or 0
-    numbers = range(first, (block.end_lineno or first) + 1)
-    return " ".join(linecache.getline(block.filename, n).strip() for n in numbers)
+    line = block.lineno or 0
+    cell = ast.parse("".join(linecache.getlines(block.filename)))
+    around = [
+        node
+        for node in ast.walk(cell)  # the outermost first
+        if isinstance(node, ast.stmt) and node.lineno <= line <= (node.end_lineno or 0)
+    ]
+    return ast.unparse(around[-1]) if around else f"line {line}"

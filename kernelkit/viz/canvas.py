@@ -1,8 +1,8 @@
 """Redraw one figure many times, quickly.
 
 Most of the cost of a matplotlib picture is making the axes and setting their labels
-in type. So we keep the axes, remove only what was drawn on them, and paint the new
-drawing over a saved copy of the empty frame for as long as that stays the same.
+in type. So we keep the axes, remove only what was drawn on them, and blit: paint
+the new drawing over a saved copy of the background, while that stays the same.
 """
 
 from collections.abc import Callable
@@ -39,15 +39,15 @@ class Canvas:
         with mpl.rc_context(STYLE):
             if self._reusable:
                 for ax in self._axes:
-                    _wipe(ax)
+                    _clear(ax)
             else:
                 self._new_figure()
             self._reusable = False  # until we know that `draw` ends well
             self.draw(self._axes if self.panels > 1 else self._axes[0], **values)
-            if self._has_extras():
+            if self._needs_new_figure():
                 self._agg.draw()
             else:
-                self._paint_over_frame()
+                self._blit()
                 self._reusable = True
         return Image.fromarray(np.asarray(self._agg.buffer_rgba())).convert("RGB")
 
@@ -56,12 +56,12 @@ class Canvas:
         self._figure.get_layout_engine().set(w_pad=0.1, h_pad=0.08)  # type: ignore
         self._agg = FigureCanvasAgg(self._figure)
         self._axes = self._figure.subplots(1, self.panels, squeeze=False)[0]
-        self._frame: Any = None
-        self._frame_key: object = None
+        self._background: Any = None
+        self._background_key: object = None
         self._first_style = _describe_style(self._figure)
 
-    def _has_extras(self) -> bool:
-        """Colour bars, twin axes, a restyled frame and so on cannot be wiped off."""
+    def _needs_new_figure(self) -> bool:
+        """Colour bars, twin axes, restyled axes and so on cannot be cleared away."""
         plain = len(self._figure.get_children()) == self.panels + 1  # + its background
         if not plain or _describe_style(self._figure) != self._first_style:
             return True
@@ -70,34 +70,34 @@ class Canvas:
             for ax in self._axes
         )
 
-    def _paint_over_frame(self) -> None:
-        if self._frame_key is None:
+    def _blit(self) -> None:
+        if self._background_key is None:
             # Lay out once, so that the axes hold still while a slider moves.
             self._figure.draw_without_rendering()
             self._figure.set_layout_engine("none")
-        drawing = [artist for ax in self._axes for artist in _drawing_on(ax)]
-        key = [_describe_frame(ax) for ax in self._axes]
-        if key == self._frame_key:
-            self._agg.restore_region(self._frame)
+        foreground = [artist for ax in self._axes for artist in _foreground(ax)]
+        key = [_describe_background(ax) for ax in self._axes]
+        if key == self._background_key:
+            self._agg.restore_region(self._background)
         else:
-            for artist in drawing:
+            for artist in foreground:
                 artist.set_visible(False)
             self._agg.draw()
-            self._frame = self._agg.copy_from_bbox(self._figure.bbox)
-            self._frame_key = key
-            for artist in drawing:
+            self._background = self._agg.copy_from_bbox(self._figure.bbox)
+            self._background_key = key
+            for artist in foreground:
                 artist.set_visible(True)
-        for artist in drawing:
+        for artist in foreground:
             self._figure.draw_artist(artist)
 
 
-def _drawing_on(ax: Axes) -> list[Artist]:
-    frame = {ax.patch, ax.xaxis, ax.yaxis, *ax.spines.values()}
-    artists = [a for a in ax.get_children() if a not in frame and a.get_visible()]
+def _foreground(ax: Axes) -> list[Artist]:
+    background = {ax.patch, ax.xaxis, ax.yaxis, *ax.spines.values()}
+    artists = [a for a in ax.get_children() if a not in background and a.get_visible()]
     return sorted(artists, key=lambda artist: artist.get_zorder())
 
 
-def _describe_frame(ax: Axes) -> object:
+def _describe_background(ax: Axes) -> object:
     ax.apply_aspect()
     description: list[object] = [ax.get_position().bounds, ax.viewLim.bounds, ax.axison]
     for axis in (ax.xaxis, ax.yaxis):
@@ -124,7 +124,7 @@ def _describe_style(figure: Figure) -> str:
     return repr([*settings, *(get() for get in getters if get)])
 
 
-def _wipe(ax: Axes) -> None:
+def _clear(ax: Axes) -> None:
     """Return `ax` to its first state, without the cost of ``ax.clear()``."""
     for group in (ax.lines, ax.collections, ax.patches, ax.images, ax.texts):
         for artist in list(group):

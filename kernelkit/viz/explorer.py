@@ -15,7 +15,7 @@ from PIL.Image import Image
 
 from .canvas import DPI, Canvas
 from .live import show_live
-from .pictures import PIXELS_AN_INCH, address, building_book, encode, image_tag
+from .pictures import PIXELS_PER_INCH, building_book, encode, image_source, image_tag
 from .sliders import Slider, make_sliders
 from .snapshot import snapshot
 from .style import FIGSIZE
@@ -37,8 +37,9 @@ def explore(
     ----------
     draw : callable
         ``draw(ax, **values)`` draws on empty axes. Each slider starts at the value
-        nearest to the default of its parameter. It sees the notebook's variables
-        as they are now, whatever later cells do with their names.
+        nearest to the default of its parameter. It keeps a copy of the notebook's
+        variables that it reads, so later cells may reuse their names. Only the
+        methods of a class that the notebook defines see later values.
     alt : str
         What the figure shows, for those who cannot see it.
     panels : int
@@ -76,12 +77,14 @@ class Explorer:
         self.image = widgets.Image(
             value=_jpeg(self.first_picture),
             format="jpeg",
-            width=round(canvas.figsize[0] * PIXELS_AN_INCH),
+            width=round(canvas.figsize[0] * PIXELS_PER_INCH),
             layout={"max_width": "100%", "height": "auto", "object_fit": "contain"},
         )
         # An Image widget has no alt text, so screen readers get a stand-in.
-        spoken = widgets.HTML(f'<div role="img" aria-label="{html.escape(alt)}"></div>')
-        rows = [*self.controls.values(), self.error, self.image, spoken]
+        alt_text = widgets.HTML(
+            f'<div role="img" aria-label="{html.escape(alt)}"></div>'
+        )
+        rows = [*self.controls.values(), self.error, self.image, alt_text]
         self.widget = widgets.VBox(rows)
         for control in self.controls.values():
             control.observe(self._redraw, names="index")
@@ -134,7 +137,7 @@ class Explorer:
                 f"draws at most {MAX_BOOK_FRAMES}: give them fewer values"
             )
         every_setting = itertools.product(*map(range, sizes))
-        frames = [address(self.picture_at(setting)) for setting in every_setting]
+        frames = [image_source(self.picture_at(setting)) for setting in every_setting]
         inputs = "".join(map(_html_slider, self.sliders))
         return (
             f'<div class="kk-explorer" data-frames="{html.escape(json.dumps(frames))}">'

@@ -12,7 +12,7 @@ from PIL.Image import Image
 
 # `kernelkit book` sets this to the folder that will be served as /_pictures.
 BOOK_PICTURES = "KERNELKIT_BOOK_PICTURES"
-PIXELS_AN_INCH = 100  # on the page; pictures are drawn finer than this
+PIXELS_PER_INCH = 100  # on the page; pictures are drawn finer than this
 
 
 def building_book() -> bool:
@@ -25,7 +25,7 @@ def encode(picture: Image, file_format: str, **options: Any) -> bytes:
     return buffer.getvalue()
 
 
-def address(picture: Image) -> str:
+def image_source(picture: Image) -> str:
     """What an <img> needs as its `src` to show `picture`."""
     data = encode(picture, "webp", quality=88, method=2)
     if not building_book():
@@ -36,8 +36,8 @@ def address(picture: Image) -> str:
 
 
 def image_tag(picture: Image, alt: str, dpi: float) -> str:
-    width, height = (round(side * PIXELS_AN_INCH / dpi) for side in picture.size)
+    width, height = (round(side * PIXELS_PER_INCH / dpi) for side in picture.size)
     return (
-        f'<img src="{address(picture)}" alt="{html.escape(alt)}" loading="lazy" '
+        f'<img src="{image_source(picture)}" alt="{html.escape(alt)}" loading="lazy" '
         f'width="{width}" height="{height}" style="max-width:100%;height:auto">'
     )

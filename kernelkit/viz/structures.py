@@ -42,7 +42,8 @@ def draw_graph(
 ) -> None:
     """Draw a graph, with the `marked` nodes as squares; by default, the oxygens.
 
-    `names` replaces the labels, and `reach` is half the width and height of the view.
+    `names` replaces the labels. `reach` is half the width and height of the view,
+    which grows if the graph would not fit.
     """
     places = places or lay_out(graph)
     names = names or dict(graph.nodes(data="label"))
@@ -57,6 +58,7 @@ def draw_graph(
         ax.plot(*xy.T, marker, color=colour, ms=17)
     for node, (x, y) in places.items():
         ax.text(x, y, str(names[node]), color=INK, ha="center", va="center_baseline")
-    ax.set(xlim=(-reach[0], reach[0]), ylim=(-reach[1], reach[1]), aspect="equal")
+    right, top = np.maximum(reach, np.abs(list(places.values())).max(axis=0) + 0.4)
+    ax.set(xlim=(-right, right), ylim=(-top, top), aspect="equal")
     ax.set_title(title)
     ax.set_axis_off()

@@ -85,6 +85,7 @@ def experiment(monkeypatch):
         (7, "z=[-1, 0.5]", "z=[-2, -1, 0, 1, 2]"),
         (8, "0.3 * kk.Laplacian(sigma=3)", "0.3 * kk.RBF(sigma=1)", "parts = {"),
         (9, "gaussian = kk.RBF(sigma=5)", "gaussian = kk.RBF(50)", "def draw_terms"),
+        (9, "gaussian = kk.RBF(sigma=5)", "gaussian = kk.Linear()", "def draw_terms"),
         (11, "k_small = kk.RBF(sigma=1.5)", "k_small = kk.RBF(sigma=5)"),
         (11, "k_small = kk.RBF(sigma=1.5)", "k_small = kk.Linear()"),
         (11, "k_small, C=5", "k_small, C=np.inf"),
@@ -93,7 +94,7 @@ def experiment(monkeypatch):
         (13, "[:30] for digit", "[:20] for digit"),
         (13, "two_humps(100, rng)", "two_humps(60, rng)", "def draw_witness"),
         (14, "6.8, 7.3]", "6.8, 7.3, 9]", "def draw_posterior"),
-        (14, "priors = {", 'priors = {"Matérn": kk.Matern(),'),
+        (14, "priors = {", 'priors = {"quintic": kk.Polynomial(5),'),
     ],
     ids=lambda change: f"{change[0]}: {change[2]}",
 )
@@ -118,6 +119,12 @@ def test_negative_entries_and_eigenvalues_are_in_the_picture(experiment):
 def test_a_tilt_that_does_not_separate_has_no_corridor(experiment):
     _, [ax] = experiment(10, "np.arange(5, 51, 3)", "[14, 90]")
     assert (ax.get_title(), len(ax.patches)) == ("no corridor fits", 0)
+
+
+def test_a_longer_molecule_is_drawn_whole(experiment):
+    _, [ax, _] = experiment(12, '"CCCCCCO"', '"CCCCCCCCCCO"')
+    assert max(abs(atom.get_position()[0]) for atom in ax.texts) < ax.get_xlim()[1]
+    assert "of 11 atoms" in ax.get_title()
 
 
 def test_support_vectors_are_sorted_by_the_cost_in_use(experiment):

@@ -3,6 +3,7 @@
 import ast
 import re
 from pathlib import Path
+from symtable import symtable
 
 import nbformat
 import pytest
@@ -81,6 +82,30 @@ def test_no_hidden_check_can_stop_the_notebook(lecture):
                 assert is_soft(statement) or isinstance(statement, harmless), (
                     cell.source
                 )
+
+
+def test_nothing_needs_a_variable_of_a_hidden_check(lecture):
+    """A check that fails skips the rest of its block."""
+    cells = [
+        (cell.source, "remove-cell" in cell.metadata.get("tags", []))
+        for cell in lecture.cells
+        if cell.cell_type == "code"
+    ]
+    unreliable = set()
+    for code, hidden in [*cells, *((code, False) for code in solution_code(lecture))]:
+        symbols = symtable(code, "cell", "exec")
+        assigned = {s.get_name() for s in symbols.get_symbols() if s.is_local()}
+        if hidden:
+            unreliable |= assigned
+        else:
+            unreliable -= assigned
+            assert not unreliable & set(globals_in(symbols)), code
+
+
+def globals_in(symbols):
+    yield from (s.get_name() for s in symbols.get_symbols() if s.is_global())
+    for inner in symbols.get_children():
+        yield from globals_in(inner)
 
 
 def test_code_fits_the_column_of_the_book(lecture):

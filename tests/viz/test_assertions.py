@@ -29,6 +29,16 @@ def test_an_error_on_the_way_to_a_claim_becomes_a_note(capsys):
     )
 
 
+def test_the_note_quotes_the_whole_statement(capsys):
+    with soft_assertions():
+        for n in [1]:
+            assert (
+                n > 0  # on two lines
+                and n > 1
+            )
+    assert capsys.readouterr().out.endswith("did not pass: assert n > 0 and n > 1\n")
+
+
 def test_an_interrupt_still_stops_the_notebook():
     with pytest.raises(KeyboardInterrupt), soft_assertions():
         raise KeyboardInterrupt
