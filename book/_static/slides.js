@@ -31,7 +31,7 @@ const SLIDE_CONTROLS = `<nav class="kk-slide-controls" aria-label="Slides">
 function readSlides(article) {
   const slides = [];
   let type = "slide";
-  let section = "";
+  let section;
   for (const block of article.querySelectorAll("section > :not(section)")) {
     type = block.dataset.slide ?? type;
     if (!slides.length || ["slide", "subslide"].includes(block.dataset.slide)) {
@@ -40,13 +40,21 @@ function readSlides(article) {
     const slide = slides.at(-1);
     if (block.dataset.slide || type === "skip") continue;
     if (block.matches("h1, h2, h3") && !slide.shown.length) {
-      section = slide.section = block.textContent.replace(/#$/, "");
-      slide.heading ||= section;
+      section = slide.section = block;
     } else {
       slide[type === "notes" ? "notes" : "shown"].push(block);
     }
   }
   return slides.filter((slide) => slide.shown.length);
+}
+
+// A section's title may hold maths, so it is copied as markup. A slide's heading is text.
+function wordsOf(section) {
+  return [...section.cloneNode(true).childNodes];
+}
+
+function headingOf(slide) {
+  return slide.heading ? [slide.heading] : wordsOf(slide.section);
 }
 
 class SlideShow {
@@ -115,14 +123,14 @@ class SlideShow {
 
   show(index) {
     this.current = Math.max(0, Math.min(index, this.slides.length - 1));
-    const { section, heading = section, shown, notes } = this.slides[this.current];
-    const coming = this.slides[this.current + 1];
+    const [slide, coming] = this.slides.slice(this.current);
+    const blocks = this.isNotes ? [...slide.shown, ...slide.notes] : slide.shown;
     for (const old of this.article.querySelectorAll(".kk-now")) old.classList.remove("kk-now");
-    for (const block of this.isNotes ? [...shown, ...notes] : shown) block.classList.add("kk-now");
-    this.header.querySelector("p").textContent = heading === section ? "" : section;
-    this.header.querySelector("h1").textContent = heading;
+    for (const block of blocks) block.classList.add("kk-now");
+    this.header.querySelector("p").replaceChildren(...(slide.heading ? wordsOf(slide.section) : []));
+    this.header.querySelector("h1").replaceChildren(...headingOf(slide));
     this.controls.querySelector("output").value = `${this.current + 1} / ${this.slides.length}`;
-    this.controls.querySelector("span").textContent = coming?.heading ?? "";
+    this.controls.querySelector("span").replaceChildren(...(coming ? headingOf(coming) : []));
     document.body.classList.add("kk-presenting");
     history.replaceState(null, "", this.address());
     scrollTo({ top: 0, behavior: "instant" });
