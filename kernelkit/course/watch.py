@@ -82,7 +82,7 @@ class Watch:
             self.doubts.add(INTERRUPTED)
         Watch.active, here, in_threads = self._before
         sys.settrace(here)
-        threading.settrace(in_threads)  # type: ignore[arg-type]
+        threading.settrace(in_threads)
         while self._replaced:
             owner, name, function = self._replaced.pop()
             if isinstance(owner.get(name), _StandIn):
@@ -97,7 +97,10 @@ class Watch:
                 and not use.library.startswith(_ALLOWED_UNLESS_NAMED)
             ):
                 return
-            use = use._replace(through=f"{module}.{caller.f_code.co_qualname}")
+            if not use.through or "<" not in caller.f_code.co_qualname:  # no decorator
+                use = use._replace(
+                    through=_public(f"{module}.{caller.f_code.co_qualname}")
+                )
             caller = caller.f_back
         if self.use is None or (self.use.through and not use.through):
             self.use = use
@@ -190,7 +193,7 @@ class _Index:
         elif module not in _OWN_MODULES and not _HOOKS.fullmatch(code.co_name):
             finding = self._defined.get((module, code.co_qualname.partition(".")[0]))
             if not finding and (library := self.library_of(name)):
-                finding = Use(re.sub(r"\.[_<][^.]*", "", name), library)
+                finding = Use(_public(name), library)
         self.known[id(code)] = code, finding
         return code, finding
 
@@ -241,6 +244,10 @@ class _Index:
 @cache
 def _index(libraries: tuple[str, ...]) -> _Index:
     return _Index(libraries)
+
+
+def _public(name: str) -> str:
+    return re.sub(r"\.[_<][^.]*", "", name)
 
 
 def _is_from(package: str, value: Any) -> bool:

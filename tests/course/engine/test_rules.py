@@ -1,5 +1,6 @@
 """`barred` in the grader and in a plain Jupyter kernel, on the same notebooks."""
 
+import re
 import subprocess
 import sys
 
@@ -115,7 +116,7 @@ def test_a_use_through_another_library_is_also_for_a_person_to_see(grader, cells
     result = outcome(grader, cells)
     assert result.score == 0
     assert "uses numpy.histogram" in result.verdicts[0].message
-    assert "only through" in result.review[0]
+    assert re.search(r"only through [\w.]+\.hist$", result.review[0])
 
 
 @pytest.mark.parametrize("cells", HONEST)
