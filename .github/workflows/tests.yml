@@ -33,3 +33,37 @@ jobs:
       - name: Let the grader's sandbox make user namespaces on this runner
         run: sudo sysctl -w kernel.apparmor_restrict_unprivileged_userns=0
       - run: bash .ci/run
+
+  # What a student runs. Grading and the book need Linux.
+  students:
+    runs-on: ${{ matrix.system }}
+    timeout-minutes: 60
+    strategy:
+      fail-fast: false
+      matrix:
+        system: [windows-latest, macos-latest]
+    defaults:
+      run:
+        shell: bash
+    env:
+      UV_NO_SYNC: "1"
+    steps:
+      - uses: actions/checkout@v5
+      - uses: astral-sh/setup-uv@v6
+        with:
+          python-version: "3.12"
+      - name: Install
+        run: |
+          uv venv --allow-existing
+          uv pip install --compile-bytecode --constraints constraints.txt --editable ".[book]" --group dev
+          uv run playwright install chromium
+          uv run python - >> "$GITHUB_ENV" <<'END'
+          from playwright.sync_api import sync_playwright
+          with sync_playwright() as playwright:
+              print(f"KERNELKIT_CHROMIUM={playwright.chromium.executable_path}")
+          END
+      - name: The library and the lectures
+        run: uv run pytest kernelkit lectures tests --ignore tests/course --ignore tests/homework
+      - name: The students' commands
+        if: ${{ !cancelled() }}
+        run: uv run pytest tests/course/student tests/course/test_package.py tests/course/engine/test_check.py

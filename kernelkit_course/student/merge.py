@@ -121,9 +121,9 @@ class _Merger:
             changes["new" if was_corrected else RESTORED] += 1
             cells.append(ours)
             return
-        # nbgrader's checksum names the release, even of a notebook posted by itself.
+        # nbgrader's checksum tells which text the cell began with, whatever the base.
         if checksum := _marks(cell).get("checksum"):
-            was_corrected &= checksum != _marks(ours).get("checksum")
+            was_corrected = checksum != _checksum(ours | {"metadata": cell["metadata"]})
         metadata = cell["metadata"] | ours["metadata"]
         kept = cell | {"id": ours["id"], "metadata": metadata}
         is_same = cell_digest(cell) == cell_digest(ours)
@@ -147,8 +147,9 @@ class _Merger:
     def _is_untouched(self, cell: Cell, ours: Cell) -> bool:
         if ours["id"] in self.known.get(cell_digest(cell), ()):
             return True
-        checksum = _marks(cell).get("checksum")
-        return bool(checksum) and checksum == _checksum(cell)
+        if cell.get("attachments"):  # a pasted picture is work, which nbgrader ignores
+            return False
+        return _marks(cell).get("checksum", "") == _checksum(cell)
 
     def _note(self, text: str) -> None:
         name = self._fresh_id()
@@ -179,9 +180,7 @@ def _grade_id(cell: Cell) -> str | None:
 
 
 def _checksum(cell: Cell) -> str | None:
-    if cell.get("attachments"):  # a pasted picture is work, and nbgrader ignores it
-        return None
     try:
         return compute_checksum(from_dict(cell | {"source": "".join(cell["source"])}))
-    except (KeyError, ValueError):  # the student has edited the metadata
+    except (AttributeError, KeyError, TypeError, ValueError):  # not nbgrader's
         return None

@@ -6,7 +6,13 @@ from itertools import count
 from pathlib import Path, PurePosixPath
 
 from kernelkit_course.locations import PACKAGES
-from kernelkit_course.student.edition import Edition, Files, History, is_notebook
+from kernelkit_course.student.edition import (
+    Edition,
+    Files,
+    History,
+    cell_digest,
+    is_notebook,
+)
 from kernelkit_course.student.merge import RESTORED, Merged, merge
 
 LIBRARY_FOLDERS = tuple(f"{package.name}/" for package in PACKAGES)
@@ -33,9 +39,11 @@ class Plan:
         for name, content in sorted(files.items()):
             self._bring(name, content)
         earlier = {name for seen in history.seen for name in seen.files}
-        for name in sorted(earlier - set(files)):
+        # On Windows and macOS, a name that changed its case is still the same file.
+        present = {name.lower() for name in files}
+        for name in sorted(earlier):
             # A zip may hold only some of the homework: the rest is not withdrawn.
-            if not name.startswith("assignments/"):
+            if name.lower() not in present and not name.startswith("assignments/"):
                 self._withdraw(name)
         if self._library:
             self.news.append(f"the library: {_tally(self._library, 'file')}")
@@ -69,14 +77,16 @@ class Plan:
 
     def _merge(self, name: str, mine: bytes, new: bytes) -> bool:
         """False if the student's file cannot be read as a notebook."""
-        base = self.history.current.cells.get(name, {})
-        ours = json.loads(new)
         try:
             notebook = json.loads(mine)
-            known = self.history.cell_ids(name)
-            merged = merge(notebook["cells"], ours["cells"], base, known)
-        except (ValueError, KeyError, TypeError, AttributeError):
+            for cell in notebook["cells"]:
+                cell_digest(cell)
+                cell.setdefault("metadata", {})
+        except (ValueError, KeyError, TypeError):
             return False
+        base = self.history.current.cells.get(name, {})
+        known = self.history.cell_ids(name)
+        merged = merge(notebook["cells"], json.loads(new)["cells"], base, known)
         if self.history.handed_out(name, mine):
             what = _tally(merged.changes, "cell") or "corrected"
             self._change(name, mine, new, what)

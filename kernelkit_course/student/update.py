@@ -181,7 +181,7 @@ def _report(plan: "Plan") -> None:
         typer.secho(f"  {line}", fg="yellow")
     typer.echo(
         f"\n{plan.folder} is up to date. If JupyterLab is running, stop it and start "
-        "it again. If it then says that a file has changed on disk, choose Revert."
+        "it again. If you save an open notebook over the new one, run this again."
     )
     if "pyproject.toml" in plan.after or LIBRARY.parent != plan.folder:
         typer.echo(

@@ -64,3 +64,10 @@ def test_a_marker_sees_each_written_question_whole(assignment):
         heading = shown.question[0]["source"].splitlines()[0]
         assert f"({written.points:g} points, written)" in heading
         assert name_of(shown.answer[0]) == written.name
+
+
+def test_a_student_is_told_how_they_are_doing(assignment):
+    for test in assignment.tests:
+        says_so = test.visible_source.endswith('print("Passed.")')
+        assert says_so == bool(names.statements(test.visible_source)), test.name
+    assert assignment.released.cells[-1].source.endswith("check_this_notebook()")

@@ -82,7 +82,7 @@ def test_stills_stand_in_whenever_the_kernel_is_gone(server, path, page):
     lab.run_all(page)
     expect_alive(page)
     choose(page, "File", "docmanager:save")
-    lab.wait_until(lambda: "kk-still" in path.read_text())
+    lab.wait_until(lambda: "kk-still" in path.read_text(encoding="utf-8"))
     saved = nbformat.read(path, as_version=4)
     assert "Secret" not in str([saved.metadata, [cell.outputs for cell in saved.cells]])
 

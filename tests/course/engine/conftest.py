@@ -1,4 +1,5 @@
 import os
+import sys
 
 import pytest
 
@@ -31,7 +32,8 @@ def no_sandbox():
 @pytest.fixture
 def needs_sandbox(no_sandbox):
     if no_sandbox:
-        (pytest.fail if os.environ.get("CI") == "true" else pytest.skip)(no_sandbox)
+        is_required = os.environ.get("CI") == "true" and sys.platform == "linux"
+        (pytest.fail if is_required else pytest.skip)(no_sandbox)
 
 
 @pytest.fixture(scope="session")
