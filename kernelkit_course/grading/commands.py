@@ -50,6 +50,10 @@ def grade(
     timezone: Annotated[
         str | None, Option(help="Of times that name none, such as America/New_York.")
     ] = None,
+    teams: Annotated[
+        bool | None,
+        Option(help="Whether the roster's groups share a grade, if that is not clear."),
+    ] = None,
     earlier: Annotated[
         Path | None,
         Option(help="An earlier year's grading folder, to look for copies from."),
@@ -71,7 +75,7 @@ def grade(
 
     The folder remembers every hand-in and roster, the late policy and the time limit.
     """
-    from kernelkit_course.engine import Assignment, Grader, SandboxUnavailable
+    from kernelkit_course.engine import Assignment, Grader
     from kernelkit_course.feedback.copying.comparison import read_earlier, save_sources
     from kernelkit_course.grading import decisions, export, run
     from kernelkit_course.grading.downloads import read_download
@@ -94,6 +98,7 @@ def grade(
     given["timezone"] = timezone and zone_name(timezone)
     changes: dict = {name: value for name, value in given.items() if value is not None}
     settings.policy = replace(settings.policy, **changes)
+    settings.teams = settings.teams if teams is None else teams
     class_list = read_roster(roster) if roster else None
     place = folder.name_for(submissions)
     found = [versions(sent, assignment, place) for sent in download.students]
@@ -123,11 +128,7 @@ def grade(
             grader = partial(
                 Grader, assignment, sandbox=sandbox, hide=hide, limits=limits
             )
-            try:
-                run.grade_all(waiting, assignment, folder, grader, workers)
-            except SandboxUnavailable as error:
-                advice = "To grade without one, at your own risk, add --no-sandbox."
-                raise CourseError(f"{error}\n{advice}") from error
+            run.grade_all(waiting, assignment, folder, grader, workers)
         _say(export.passed_over(new, export_and_summarise(folder)))
 
 

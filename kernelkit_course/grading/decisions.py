@@ -46,6 +46,10 @@ class Decision:
     reason: str
     where: str = ""
 
+    @property
+    def label(self) -> str:
+        return f"{self.student.casefold()} {self.kind} {self.value}"
+
     def __str__(self) -> str:
         return f"{self.kind} {self.value}".strip() + f" ({self.reason})"
 

@@ -108,7 +108,7 @@ class Folder:
                     f"{root} holds the grades of {before.homework}. "
                     f"Give {settings.homework} a folder of its own."
                 )
-            settings.policy = before.policy
+            settings.policy, settings.teams = before.policy, before.teams
             settings.cell_seconds = before.cell_seconds
         elif root.exists() and not _is_unused(root):
             raise CourseError(

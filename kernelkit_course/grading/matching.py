@@ -23,6 +23,16 @@ class Matcher:
         # The ids of an LMS come first, since its download and its sheet use them.
         for roster in sorted(rosters, key=lambda r: (r.kind == "plain", repr(r))):
             self._add(roster)
+        self.stated_teams = {
+            _team_key(team)
+            for roster in rosters
+            if roster.has_teams
+            for person in roster.people
+            for team in person.teams
+        }
+
+    def is_stated_team(self, group: str) -> bool:
+        return _team_key(group) in self.stated_teams
 
     def find(self, student: str, name: str = "", source: str = "file") -> Person | None:
         """`student` and `name` are as the download from `source` gave them."""
@@ -56,8 +66,11 @@ class Matcher:
         if not handin.is_from_lms and self.owner(handin):
             return ""  # teams may be numbered, as students are
         name = handin.name or self._without_homework(handin.student)
-        found = self.team_spellings.get(_squashed(name), set())
-        return min(found) if len(found) == 1 else ""
+        while True:
+            found = self.team_spellings.get(_squashed(name), set())
+            if found or handin.source != "brightspace" or " - " not in name:
+                return min(found) if len(found) == 1 else ""
+            name = name.rpartition(" - ")[0]  # the sender's name follows the group's
 
     def same_person(self, person: Person) -> Person | None:
         """The one here whom another roster lists as `person`."""
@@ -102,13 +115,9 @@ class Matcher:
         self.by_name: dict[str, list[Person]] = defaultdict(list)
         self.teams: dict[str, list[Person]] = defaultdict(list)
         self.team_spellings: dict[str, set[str]] = defaultdict(set)
-        # "red" and "Red." are one team, but "1-1" and "11" are two.
         names: dict[str, str] = {}
         for person in people:
-            same = [
-                unicodedata.normalize("NFKC", t).casefold().rstrip(".")
-                for t in person.teams
-            ]
+            same = map(_team_key, person.teams)
             person.teams = sorted(set(map(names.setdefault, same, person.teams)))
             self.by_id[same_id(person.id)].append(person)
             for alias in set(map(same_id, person.aliases)):
@@ -142,6 +151,11 @@ def _merged(first: Person, second: Person) -> Person:
         for name in ("name", "email", "number")
     }
     return replace(first, **lists, **texts)
+
+
+def _team_key(name: str) -> str:
+    """One team is "red" and "Red.", but "1-1" and "11" are two."""
+    return unicodedata.normalize("NFKC", name).casefold().rstrip(".")
 
 
 def _only(people: list[Person]) -> Person | None:

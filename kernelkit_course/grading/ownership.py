@@ -11,9 +11,9 @@ from kernelkit_course.grading.folder import Folder, key
 from kernelkit_course.grading.matching import Matcher, could_be
 from kernelkit_course.grading.precedence import Choice, choose_among, with_details
 from kernelkit_course.grading.records import Handin
-from kernelkit_course.grading.roster import Person
+from kernelkit_course.grading.roster import Person, Roster, same_id
 
-MAX_TEAM = 8  # a larger group is a section, unless a hand-in bears its name
+MAX_TEAM = 8  # a larger group is a section, unless it is known to be a team
 
 
 @dataclass(eq=False)
@@ -39,6 +39,11 @@ class Work:
     @property
     def people(self) -> list[Person]:
         return [member.person for member in self.members if member.person]
+
+    @property
+    def ids(self) -> list[str]:
+        """The keys that it came under."""
+        return sorted({key(handin.student) for handin in self.handins})
 
     def choice(self, homework: str, scores: dict[str, float] | None = None) -> Choice:
         decision = self.decisions.get("version")
@@ -73,11 +78,15 @@ def works(folder: Folder) -> list[Work]:
     ]
     for decision in claimed.values():
         raise CourseError(f"{decision.where}: no work is from '{decision.student}'.")
-    found = _pooled(found, matcher)
+    found = _pooled(found, matcher, folder.settings.teams)
     present = {id(person) for work in found for person in work.people}
-    found += [
-        Work([], [Member(p.id, p)]) for p in matcher.people if id(p) not in present
-    ]
+    absent = [person for person in matcher.people if id(person) not in present]
+    for work in filter(_may_be_a_teams, found if absent else []):
+        work.doubts.append(
+            f"handed in as '{_best_named(work.handins).name}', which may be a team: "
+            "give a roster with the names and any teams"
+        )
+    found += [Work([], [Member(person.id, person)]) for person in absent]
     _separate_ids(found)
     for decision in decisions:
         if decision.kind != "belongs to":
@@ -92,9 +101,45 @@ def works(folder: Folder) -> list[Work]:
     return found
 
 
+def check_subjects(decisions: list[Decision], folder: Folder, roster: Roster) -> None:
+    """Refuse a roster by which a decision would pass to someone else.
+
+    Until there is one, a team's row in grades.csv has its number in the download.
+    """
+    records, rosters = folder.record(), folder.rosters()
+    before, after = (
+        Matcher(known, folder.settings.homework)
+        for known in (rosters, [*rosters, roster])
+    )
+    for decision in decisions:
+        handins = records.get(key(decision.student))
+        if not handins or decision.kind == "belongs to":
+            continue
+        named = _best_named(handins)
+        if (person := _namesake(named, after)) and not _namesake(named, before):
+            work = after.team_named(named) or f"{named.student}-2"
+            raise CourseError(
+                f"{decision.where}: '{decision.student}' has meant the work of "
+                f"{named.name or named.file}, but on this roster it is the id of "
+                f"{person.name or 'a student'}. Write '{work}' there for that work, or "
+                "the student's name or address, and run this again."
+            )
+
+
+def _namesake(handin: Handin, matcher: Matcher) -> Person | None:
+    """Someone who has the hand-in's id, though it is not theirs alone."""
+    owner = None if matcher.team_named(handin) else matcher.owner(handin)
+    people = matcher.by_id.get(same_id(handin.student), [])
+    return next((person for person in people if person is not owner), None)
+
+
+def _best_named(handins: list[Handin]) -> Handin:
+    return max(handins, key=lambda h: (h.is_from_lms, h.name, h.source, h.student))
+
+
 def _work(handins: list[Handin], matcher: Matcher, claim: Decision | None) -> Work:
     """The work under one id, with its owner as far as that alone tells."""
-    named = max(handins, key=lambda h: (h.is_from_lms, h.name, h.source, h.student))
+    named = _best_named(handins)
     if claim:
         people = [
             _person(id_, matcher, claim) for id_ in re.split(r"[\s,;]+", claim.value)
@@ -119,11 +164,17 @@ def _work(handins: list[Handin], matcher: Matcher, claim: Decision | None) -> Wo
     work = Work(handins, [Member(named.student, person)])
     if matcher.people and person is None:
         work.doubts.append("not on the roster")
-    if person and not could_be(person, named.name) and named.source == "canvas":
-        work.asides.append(
-            f"handed in as '{named.name}': if that is a team, give a roster of teams"
-        )
     return work
+
+
+def _may_be_a_teams(work: Work) -> bool:
+    """Is it one person's by its number alone? A team's may have that number too."""
+    named = _best_named(work.handins)
+    if work.team or work.decisions or not (work.people and named.name):
+        return False
+    if named.source == "canvas":  # the number is a member's
+        return not could_be(work.people[0], named.name)
+    return named.source in ("moodle", "brightspace") and not work.people[0].name
 
 
 def _person(id_: str, matcher: Matcher, claim: Decision) -> Person:
@@ -133,9 +184,9 @@ def _person(id_: str, matcher: Matcher, claim: Decision) -> Person:
     return person
 
 
-def _pooled(found: list[Work], matcher: Matcher) -> list[Work]:
+def _pooled(found: list[Work], matcher: Matcher, are_teams: bool | None) -> list[Work]:
     """Put together what came under several ids: a team's work, or a claimed file."""
-    teams = _teams(found, matcher)
+    teams, unsure = _teams(found, matcher, are_teams)
     claims = {
         person.id: work
         for work in found
@@ -147,6 +198,11 @@ def _pooled(found: list[Work], matcher: Matcher) -> list[Work]:
         owner = work.people[0] if len(work.people) == 1 and not work.team else None
         if owner and (shared := [team for team in owner.teams if team in teams]):
             work.team = shared[0]
+            if work.team in unsure:
+                work.doubts.append(
+                    f"shared by the group {work.team}, which may be a lab section: "
+                    "grade again with --teams or --no-teams"
+                )
             work.members = [Member(p.id, p) for p in matcher.teams[work.team]]
         elif owner and owner.id in claims:
             work.members = claims[owner.id].members
@@ -154,30 +210,41 @@ def _pooled(found: list[Work], matcher: Matcher) -> list[Work]:
     return [_joined(pool) for pool in pools.values()]
 
 
-def _teams(found: list[Work], matcher: Matcher) -> set[str]:
-    """The rosters' groups, unless their members work alone, as in a lab section."""
-    if any(work.team for work in found):
-        return set(matcher.teams)
+def _teams(
+    found: list[Work], matcher: Matcher, are_teams: bool | None
+) -> tuple[set[str], set[str]]:
+    """The groups that are taken as teams, and those of them that may not be."""
+    groups = set(matcher.teams)
+    if are_teams is False:
+        return set(), set()
+    if are_teams or any(work.team for work in found):
+        return groups, set()
+    stated = set(filter(matcher.is_stated_team, groups))
     sent = defaultdict(set)
     for work in found:
         for team in (team for person in work.people for team in person.teams):
             sent[team].add(frozenset(h.cells or h.digest for h in work.handins))
     apart = sum(len(pieces) > 1 for pieces in sent.values())
     is_small = all(len(people) <= MAX_TEAM for people in matcher.teams.values())
-    return set(matcher.teams) if is_small and apart <= len(sent) / 2 else set()
+    if not is_small or apart > len(sent) / 2:
+        return stated, set()
+    return groups, {group for group in groups - stated if matcher.teams[group][1:]}
 
 
 def _joined(pool: list[Work]) -> Work:
     handins = [handin for work in pool for handin in work.handins]
     joined = Work(handins, pool[0].members, pool[0].team)
-    joined.doubts = [doubt for work in pool for doubt in work.doubts]
+    joined.doubts = list(dict.fromkeys(d for work in pool for d in work.doubts))
     joined.asides = [aside for work in pool for aside in work.asides]
-    senders = {handin.name or handin.student for handin in handins}
-    pieces = {frozenset(h.cells or h.digest for h in work.handins) for work in pool}
+    # A file put in by hand beside the LMS's is a replacement, and no member's rival.
+    sent = [work for work in pool if _best_named(work.handins).is_from_lms] or pool
+    senders = {h.name or h.student for work in sent for h in work.handins}
+    pieces = {frozenset(h.cells or h.digest for h in work.handins) for work in sent}
     if joined.team and len(senders) > 1 and len(pieces) > 1:
         joined.doubts.append(f"members of {joined.team} handed in different work")
     joined.doubts += [
-        f"the rosters put {person.id} in {' and in '.join(person.teams)}"
+        f"the rosters put {person.id} in {' and in '.join(person.teams)}: delete the "
+        "wrong one in rosters/"
         for person in joined.people
         if joined.team and len(person.teams) > 1
     ]
@@ -215,10 +282,11 @@ def _attach(decision: Decision, found: list[Work], matcher: Matcher) -> None:
 def _readings(
     text: str, found: list[Work], matcher: Matcher
 ) -> Iterator[list[tuple[Work, Member]]]:
-    """Who may be meant: a row of grades.csv, else a person, else a team."""
+    """Who may be meant: a row of grades.csv, a person, a team, or a download's id."""
     everyone = [(work, member) for work in found for member in work.members]
     yield [(w, m) for w, m in everyone if m.student.casefold() == text.casefold()]
     person = matcher.find(text)
     yield [(w, m) for w, m in everyone if person and m.person is person]
     team = matcher.team_named(Handin(text))
     yield [(w, m) for w, m in everyone if m.person and team in m.person.teams]
+    yield [(w, m) for w, m in everyone if key(text) in w.ids]

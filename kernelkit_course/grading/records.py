@@ -51,6 +51,7 @@ class Settings:
     commented: list[str]  # the cells that have a comment in nbgrader's gradebook
     policy: Policy = field(default_factory=Policy)
     cell_seconds: float | None = None
+    teams: bool | None = None  # are the rosters' groups teams? None if nobody has said
     fingerprint: str = ""  # of the assignment and the grader
 
     @property
@@ -128,6 +129,7 @@ class Handin:
     beside: list[str] = field(default_factory=list)  # files that are not notebooks
     sightings: list[Sighting] = field(default_factory=list)  # none from format 1
     outdated_time: str = ""  # from format 1: the roster's, for work that this replaced
+    earlier_times: list[str] = field(default_factory=list)  # decided before it came
 
     @property
     def id(self) -> str:
@@ -158,6 +160,7 @@ class Handin:
             beside=sorted({*self.beside, *again.beside}),
             sightings=sorted({*self.sightings, *again.sightings}),
             outdated_time=self.outdated_time,
+            earlier_times=self.earlier_times,
         )
 
     @classmethod

@@ -28,7 +28,7 @@ STATUS = ("status", "statut", "estado", "stato")
 # A long word with a capital, or one in another script; unlike "student01" or "S1234".
 PARTICIPANT = re.compile(r"\s*([A-Z]\D{7,30}?|[^\x00-\x7f]\D{0,30}?) ?([1-9]\d*)\s*")
 # Moodle's status, in any language: "Draft (not submitted) - Extension until: DATE".
-DRAFT = re.compile(r"[^-]*[(（]")
+DRAFT = re.compile(r"[^-]*[(（]|Reopened")
 EXTENSION = re.compile(r"[:：] ?(.*\d{4}.*?)( - .*)?$")
 DATE = re.compile(r"\d{4}-\d\d-\d\d|\d\d?[./]\d\d?[./]\d\d|\d\d:\d\d")
 FOOTER = re.compile(r"(total|count|sum|average|mean)\W*\d*|(#|//) .*", re.IGNORECASE)
@@ -61,6 +61,7 @@ class Roster:
     kind: str = "plain"  # or "canvas", "moodle" or "brightspace"
     people: list[Person] = field(default_factory=list)
     anonymous: str = ""  # what Moodle calls everyone when names are hidden
+    has_teams: bool = False  # by its heading; a "group" may as well be a lab section
 
 
 @dataclass
@@ -95,6 +96,7 @@ def read_roster(path: Path) -> RosterFile:
             "id, student, username or email; or give your LMS's own CSV."
         )
     file = RosterFile(table, Roster(_kind(table)))
+    file.roster.has_teams = table.column("team", "teamname") is not None
     people: dict[str, Person] = {}
     dated = [table.column(*SUBMITTED), *_due_columns(table)]
     day_first = day_comes_first(
@@ -126,10 +128,10 @@ def read_roster(path: Path) -> RosterFile:
 def same_id(text: str) -> str:
     """An id without what a spreadsheet or a typist may have changed.
 
-    >>> same_id(" Student01 "), same_id("0042"), same_id("42.0")
-    ('student01', '42', '42')
+    >>> same_id(" Student01 "), same_id("0042"), same_id("42.0"), same_id("#42")
+    ('student01', '42', '42', '42')
     """
-    return re.sub(r"^0*(\d+)(\.0+)?$", r"\1", text.strip().casefold())
+    return re.sub(r"^0*(\d+)(\.0+)?$", r"\1", text.strip().lstrip("#").casefold())
 
 
 def moodle_maximum_column(header: list[str], rows: list[list[str]]) -> int | None:

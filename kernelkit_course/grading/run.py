@@ -21,8 +21,9 @@ from kernelkit_course.engine.rebuild import FOREIGN
 from kernelkit_course.errors import CourseError
 from kernelkit_course.feedback.copying.comparison import key_doubts
 from kernelkit_course.feedback.display import safe_copy
+from kernelkit_course.grading.decisions import read_decisions
 from kernelkit_course.grading.folder import Folder, write
-from kernelkit_course.grading.ownership import works
+from kernelkit_course.grading.ownership import check_subjects, works
 from kernelkit_course.grading.records import Handin, Outcome, digest
 from kernelkit_course.grading.roster import RosterFile
 from kernelkit_course.grading.versions import Found
@@ -47,6 +48,9 @@ def check_inputs(folder: Folder, found: list[Found], roster: RosterFile | None) 
     policy, record = folder.settings.policy, folder.record()
     if roster and roster.bad_dates and (policy.due or policy.penalty):
         raise CourseError(roster.bad_dates[0])
+    decisions = read_decisions(folder)
+    if roster:
+        check_subjects(decisions, folder, roster.roster)
     handins = [handin for versions in found for handin, _ in versions]
     foreign = [h.resemblance < FOREIGN for h in handins if not h.problem]
     if record and sum(foreign) > max(len(foreign) / 2, 2):
@@ -71,8 +75,10 @@ def check_inputs(folder: Folder, found: list[Found], roster: RosterFile | None) 
 def collect(found: list[Found], folder: Folder) -> list[Handin]:
     """Enter a download in the record. Returns the versions that are new to it."""
     new = []
+    times = [d.label for d in read_decisions(folder) if d.kind == "submitted"]
     for versions in found:
         for handin, file in versions:
+            handin.earlier_times = times
             if handin.digest and not folder.submitted(handin).exists():
                 notebook = file.read()
                 if digest(notebook) != handin.digest:

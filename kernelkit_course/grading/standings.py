@@ -1,7 +1,6 @@
 """Where each student stands: results, hand marks, the roster and lateness together."""
 
 from dataclasses import dataclass, field, replace
-from datetime import tzinfo
 
 from kernelkit_course.errors import CourseError
 from kernelkit_course.grading.decisions import Decision, decide
@@ -10,10 +9,10 @@ from kernelkit_course.grading.gradebook import Gradebook
 from kernelkit_course.grading.marks import Marks
 from kernelkit_course.grading.ownership import Member, Work, works
 from kernelkit_course.grading.precedence import describe
-from kernelkit_course.grading.records import Handin, Item, Outcome, Settings
+from kernelkit_course.grading.records import Handin, Item, Outcome
 from kernelkit_course.grading.roster import Person
 from kernelkit_course.grading.tables import points
-from kernelkit_course.grading.timing import lateness, times_in
+from kernelkit_course.grading.timing import Timetable
 
 
 @dataclass
@@ -45,7 +44,9 @@ class Standing:
     handin: Handin | None = None
     outcome: Outcome | None = None  # None where nothing could be graded
     marks: Marks = field(default_factory=Marks)
+    entry: str = ""  # under which the gradebook has the marks
     late: bool | None = None
+    days_late: int = 0
     penalty: float = 0
     notes: list[str] = field(default_factory=list)  # that the student may read too
     doubts: list[str] = field(default_factory=list)  # why a person should look
@@ -102,14 +103,18 @@ class Standing:
 def standings(folder: Folder) -> list[Standing]:
     """One for each student, in order of id. Brings the gradebook up to date."""
     settings, pieces = folder.settings, works(folder)
-    zones = settings.policy.zones([time for work in pieces for time in times_in(work)])
+    timetable = Timetable(settings.policy, pieces)
     folder.check_gradebook()
     found = []
     with Gradebook(folder.root / "gradebook.db", settings) as gradebook:
         for work in pieces:
             shared = Standing("", "")
             if work.handins:
-                shared = _of_work(work, folder, gradebook, zones)
+                shared = _of_work(work, folder, gradebook, timetable)
+            elif any(person.submitted for person in work.people):
+                shared.doubts = [
+                    "the roster has a time for them: is a download missing?"
+                ]
             found += [_of_member(shared, member, work) for member in work.members]
     return sorted(found, key=lambda standing: key(standing.student))
 
@@ -129,7 +134,7 @@ def choose_version(
 
 
 def _of_work(
-    work: Work, folder: Folder, gradebook: Gradebook, zones: list[tzinfo]
+    work: Work, folder: Folder, gradebook: Gradebook, timetable: Timetable
 ) -> Standing:
     scores = {
         handin.digest: sum(verdict.points for verdict in outcome.verdicts)
@@ -152,9 +157,27 @@ def _of_work(
             f"decisions.csv gives a score, but {describe(handin)} ({choice.id}) "
             "could be graded: delete that line unless it is to stand"
         )
-    _add_lateness(standing, work, handin, folder.settings, zones)
+    policy, found = timetable.policy, timetable.lateness(work, handin)
+    standing.late, standing.days_late = found.late, found.days
+    standing.doubts += filter(None, [found.newer_work])
+    if policy.penalty and "waive" not in work.decisions:
+        standing.penalty = policy.deduction(found.days, folder.settings.max_score)
+        standing.doubts += found.doubts
+    standing.entry = _entry_for(work, handin, gradebook)
     _add_scores(standing, handin, folder, gradebook)
     return standing
+
+
+def _entry_for(work: Work, handin: Handin, gradebook: Gradebook) -> str:
+    """Marks stay with the work, even if its next version comes under another id."""
+
+    def claim(id_: str) -> tuple[bool, bool]:
+        entry = gradebook.entries[id_]
+        is_marked = any(g.manual_score is not None for g in entry.grades.values())
+        return is_marked, id_ == key(handin.student)
+
+    entered = [id_ for id_ in work.ids if id_ in gradebook.entries]
+    return max(entered, key=claim, default=key(handin.student))
 
 
 def _of_member(shared: Standing, member: Member, work: Work) -> Standing:
@@ -174,27 +197,12 @@ def _of_member(shared: Standing, member: Member, work: Work) -> Standing:
         if standing.outcome is None:
             standing.asides += standing.doubts[:1]
             standing.status, standing.doubts = "graded", []
-    return standing
-
-
-def _add_lateness(
-    standing: Standing,
-    work: Work,
-    handin: Handin,
-    settings: Settings,
-    zones: list[tzinfo],
-) -> None:
-    policy = settings.policy
-    found = lateness(work, handin, policy, zones)
-    standing.late, is_waived = found.late, "waive" in work.decisions
-    if policy.penalty and not is_waived:
-        standing.penalty = policy.deduction(found.days, settings.max_score)
-        standing.doubts += found.doubts
-    if found.days:
-        note = f"{found.days} day{'s' * (found.days > 1)} late"
+    if days := standing.days_late:
+        note = f"{days} day{'s' * (days > 1)} late"
         if standing.penalty:
             note += f": {points(standing.penalty)} points off"
-        standing.notes.append(note + ": no penalty" * is_waived)
+        standing.notes.insert(0, note + ": no penalty" * ("waive" in common))
+    return standing
 
 
 def _add_scores(
@@ -221,7 +229,8 @@ def _add_scores(
             f"the answer to {', '.join(blank)} may be in "
             f"{', '.join(handin.beside)}, handed in beside the notebook"
         )
-    marks = gradebook.update(handin, outcome, standing.name, doubts, standing.penalty)
+    entered = replace(handin, student=standing.entry)
+    marks = gradebook.update(entered, outcome, standing.name, doubts, standing.penalty)
     standing.marks, standing.doubts = marks, []
     if marks.flagged:
         standing.doubts += doubts or ["flagged by a marker"]

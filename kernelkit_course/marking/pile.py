@@ -54,7 +54,7 @@ class Pile:
         work = {}  # a team has one notebook
         for standing in everyone:
             if standing.handin and standing.outcome:
-                entry = gradebook.entries[key(standing.handin.student)]
+                entry = gradebook.entries[standing.entry]
                 notebook = self.folder.autograded(standing.handin)
                 work[entry.submission.id] = (
                     entry,
@@ -74,7 +74,7 @@ class Pile:
     def paper_of(self, standing: Standing) -> Paper | None:
         if not (standing.handin and standing.outcome):
             return None
-        entry = self.gradebook.entries[key(standing.handin.student)]
+        entry = self.gradebook.entries[standing.entry]
         return self.papers[entry.submission.id]
 
     def withdraw(self) -> None:

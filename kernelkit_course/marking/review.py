@@ -1,6 +1,6 @@
 """The review queue: who needs a look and why, and the decisions that settle it."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from kernelkit_course.errors import CourseError
 from kernelkit_course.grading.decisions import create_if_absent, decide
@@ -84,7 +84,9 @@ def differences(candidates: list[Candidate]) -> list[str]:
 def marked_answer(pile: Pile, paper: Paper, item: Item) -> list[dict]:
     """The earlier answer that a mark was given to, if the folder still has it."""
     digest = paper.entry.details.marked_notebook.get(item.name, paper.handin.digest)
-    path = pile.folder.autograded(replace(paper.handin, digest=digest))
+    handins = (v.handin for s in pile.standings.values() for v in s.versions)
+    marked = next((h for h in handins if h.digest == digest), paper.handin)
+    path = pile.folder.autograded(marked)
     is_earlier = paper.entry.is_unresolved(item.name) and path != paper.notebook
     if not (is_earlier and path.is_file()):
         return []

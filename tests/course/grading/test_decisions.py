@@ -45,6 +45,7 @@ def test_decisions_last_and_can_be_taken_back(graded):
     assert graded.scores() == {"a": "5", "b": "6", "c": "7.5", "d": "5", "e": "excused"}
     assert "was ill for longer" in graded.rows()["a"]["notes"]
     assert "was ill" not in (graded.out / "feedback/a.html").read_text("utf-8")
+    assert "points off" not in graded.rows()["c"]["notes"]
     assert "7.5" in (graded.out / "feedback/c.html").read_text("utf-8")
     graded.decide()
     assert graded.scores() == before

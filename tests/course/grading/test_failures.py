@@ -6,6 +6,8 @@ from pathlib import Path
 
 import pytest
 
+from kernelkit_course import engine
+from kernelkit_course.engine import sandbox
 from kernelkit_course.grading import versions
 from tests.course.grading.classroom import GOOD, put, work
 
@@ -62,6 +64,16 @@ def test_going_on_without_the_marks_keeps_the_last_grades(marked):
     assert "are gone" in marked.run(FILES, None, "--new-gradebook")
     assert marked.scores() == {"a": "", "b": "6"}
     assert (marked.out / "grades-old-1.csv").read_bytes() == before
+
+
+def test_apparmor_is_met_with_its_own_fix_alone(room, monkeypatch):
+    switch = put(room.root, {"switch": "1"}) / "switch"
+    monkeypatch.setattr(sandbox, "_APPARMOR_SWITCH", switch)
+    monkeypatch.setattr(sandbox, "bubblewrap", lambda *_: ["/bin/false"])
+    monkeypatch.setattr(engine, "Grader", lambda *_, **__: sandbox.require_sandbox())
+    said = room.run(FILES, fails=True)
+    assert "sudo apparmor_parser -r" in said
+    assert "--no-sandbox" not in said
 
 
 def test_a_notebook_too_large_for_the_memory_costs_one_student(room, monkeypatch):

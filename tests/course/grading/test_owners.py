@@ -4,13 +4,18 @@ import csv
 
 import pytest
 
+from kernelkit_course.grading.folder import Folder
+from kernelkit_course.marking.pile import Pile
+from kernelkit_course.marking.review import marked_answer
 from tests.course.grading.classroom import (
     FAIR,
     GOOD,
     POLICY,
     POOR,
+    WRONG_SQUARE,
     moodle,
     put,
+    work,
     worksheet,
 )
 
@@ -56,6 +61,21 @@ def test_a_teams_number_is_never_taken_for_a_participants(room):
     assert uploaded(room, team_sheet([""] * 4)) == ["6", "6", "3", "3"]
 
 
+@pytest.mark.parametrize(
+    ("file", "roster"),
+    [
+        (moodle("Kernel Panic", 2), "id\n1\n2"),
+        ("2-500 - Kernel Panic - Jan 15, 2027 900 AM/hw1.ipynb", "id\n1\n2"),
+        ("kernelpanic_2_50_hw1.ipynb", "id,name\n1,Ann One\n2,Bob Two"),
+    ],
+)
+def test_a_number_alone_does_not_make_a_teams_work_one_students(room, file, roster):
+    assert "may be a team" in room.run({file: GOOD}, roster)
+    assert room.scores() == {"1": "missing", "2": "6 review"}
+    room.run({file: GOOD}, "id,team\n1,Kernel Panic\n2,Kernel Panic")
+    assert room.scores() == {"1": "6", "2": "6"}
+
+
 def test_moodles_default_group_and_hidden_names(room):
     room.run(
         {"Default group_assignsubmission_file/hw1.ipynb": FAIR},
@@ -83,13 +103,91 @@ GROUPS = "name,canvas_user_id,user_id,login_id,sections,group_name\n" + "".join(
 
 
 @pytest.mark.parametrize(
-    ("red", "blue"), [("teamred", "teamblue"), ("twobob", "threecat")]
+    ("red", "blue", "options"),
+    [("teamred", "teamblue", []), ("twobob", "threecat", ["--teams"])],
 )
-def test_canvas_downloads_one_members_file_for_a_group(room, red, blue):
+def test_canvas_downloads_one_members_file_for_a_group(room, red, blue, options):
     files = {f"{red}_2_50_hw1.ipynb": GOOD, f"{blue}_3_51_hw1.ipynb": POOR}
-    room.run(files, GROUPS)
+    room.run(files, GROUPS, *options)
     room.run(files, GRADEBOOK)
     assert room.scores() == {"1": "6", "2": "6", "3": "3", "4": "3"}
+
+
+@pytest.mark.parametrize("roster", [GROUPS, "id,Group\n1,A\n2,A\n3,B\n4,B"])
+def test_groups_that_may_be_lab_sections_share_no_final_grade(room, roster):
+    early = {"2.ipynb": GOOD, "3.ipynb": POOR}
+    assert "--teams or --no-teams" in room.run(early, roster)
+    assert room.scores() == dict(
+        zip("1234", ["6 review"] * 2 + ["3 review"] * 2, strict=True)
+    )
+    room.run(early, None, "--no-teams")
+    room.run(early)
+    assert room.scores() == {"1": "missing", "2": "6", "3": "3", "4": "missing"}
+    room.run(early, None, "--teams")
+    assert room.scores() == {"1": "6", "2": "6", "3": "3", "4": "3"}
+
+
+@pytest.mark.parametrize(
+    ("teams", "meant", "rows"),
+    [(TEAMS, "Team Red", "12"), ([""] * 4, "3-2", ["3-2"])],
+)
+def test_a_decision_about_a_teams_number_never_passes_to_a_participant(
+    room, teams, meant, rows
+):
+    room.run(BY_TEAM)
+    room.decide("3,excuse,,their lab flooded")
+    said = room.run(BY_TEAM, team_sheet(teams), fails=True)
+    assert f"the id of Cat Three. Write '{meant}'" in said
+    put(
+        room.out, {"decisions.csv": f"student,decision,value,reason\n{meant},excuse,,x"}
+    )
+    room.run(BY_TEAM, team_sheet(teams))
+    assert [s for s, score in room.scores().items() if score == "excused"] == [*rows]
+
+
+def test_a_decision_about_a_teams_number_stays_with_the_team(room):
+    files = {moodle("Team Red", 70): GOOD, moodle("Team Blue", 71): POOR}
+    room.run(files)
+    room.decide("70,excuse,,their lab flooded")
+    room.run(files, team_sheet())
+    assert room.scores() == {"1": "excused", "2": "excused", "3": "3", "4": "3"}
+
+
+@pytest.mark.parametrize("again", ["teamred_1_60_hw1.ipynb", "Team Red.ipynb"])
+@pytest.mark.parametrize(
+    ("why", "score"), [("Twice.", "10"), ("No idea.", "10 review")]
+)
+def test_marks_follow_a_teams_work_to_another_id(room, again, why, score):
+    first = work(why="Twice.", square=WRONG_SQUARE)
+    room.run({"teamred_2_50_hw1.ipynb": first}, GROUPS, day=15)
+    room.mark("2", "why", 4, "well put")
+    room.run({again: work(why=why)}, day=18)
+    assert room.scores() == {"1": score, "2": score, "3": "missing", "4": "missing"}
+    assert "well put" in (room.out / "feedback/1.html").read_text("utf-8")
+    with Pile(Folder.open(room.out)) as pile:
+        [paper] = pile.papers.values()
+        old = marked_answer(pile, paper, pile.items["why"])
+    assert [cell["source"] for cell in old] == ["Twice."] * ("review" in score)
+
+
+@pytest.mark.parametrize("sender", ["{team}", "{team} - {name}"])
+def test_brightspaces_group_folders(room, sender):
+    attempts = [
+        (3, "Team - Red", "Ann One", 14, POOR),
+        (3, "Team - Red", "Bob Two", 16, GOOD),
+        (1, "Team Blue", "Cat Three", 15, FAIR),
+    ]
+    files = {
+        f"{id_}-500 - {sender.format(team=team, name=name)} - Jan {day}, 2027 900 AM"
+        "/hw1.ipynb": notebook
+        for id_, team, name, day, notebook in attempts
+    }
+    people = [f"{n},{name}" for n, name in enumerate(NAMES, 1)]
+    room.run(files, "\n".join(["id,name", *people]), *POLICY)
+    assert {row["status"] for row in room.rows().values()} == {"review", "missing"}
+    teams = [f"{n},{team}" for n, team in enumerate(TEAMS, 1)]
+    room.run(files, "\n".join(["id,group", *teams]))
+    assert room.scores() == {"1": "5", "2": "5", "3": "5", "4": "5"}
 
 
 def test_a_teams_name_may_be_typed_differently(room):
@@ -104,9 +202,8 @@ def test_a_groups_resubmission_may_come_under_another_member(room):
 
 
 def test_members_who_hand_in_different_work_are_for_review(room):
-    room.run(
-        {"1.ipynb": GOOD, "2.ipynb": POOR, "3.ipynb": FAIR, "4.ipynb": FAIR}, GROUPS
-    )
+    files = {"1.ipynb": GOOD, "2.ipynb": POOR, "3.ipynb": FAIR, "4.ipynb": FAIR}
+    room.run(files, GROUPS, "--teams")
     assert room.scores() == {"1": "6 review", "2": "6 review", "3": "5", "4": "5"}
 
 

@@ -155,6 +155,50 @@ def test_rosters_that_disagree_are_settled_by_a_decision(room, second, cause, de
     assert room.scores() == {"a": "4"}
 
 
+@pytest.mark.parametrize("system", ["plain", "canvas", "moodle"])
+def test_a_resubmission_does_not_inherit_the_old_time(room, system):
+    name = NAMING[system]
+    room.run({name(1, 15): POOR}, "id,submitted\n1,2027-01-15 09:00", *POLICY, day=15)
+    room.run({name(1, 18): GOOD}, day=18)
+    assert room.scores() == {"1": "6 review"}
+    room.run({name(1, 18): GOOD}, "id,submitted\n1,2027-01-18 09:00", day=18)
+    assert room.scores() == {"1": "3"}
+
+
+def test_nor_does_it_inherit_a_time_from_decisions(room):
+    room.run({"a.ipynb": POOR}, "id,submitted\na,2027-01-16 09:00", *POLICY, day=16)
+    room.decide("a,submitted,2027-01-15 09:00,it came by mail first")
+    room.run({"a.ipynb": GOOD}, day=18)
+    assert room.scores() == {"a": "6 review"}
+    room.decide("a,submitted,2027-01-18 09:00,the second version")
+    assert room.scores() == {"a": "3"}
+
+
+@pytest.mark.parametrize("system", NAMING)
+@pytest.mark.parametrize("time", ["2027-01-16 00:30", "2027-01-18 09:00"])
+def test_a_newer_rosters_time_is_not_put_on_older_work(room, system, time):
+    name = NAMING[system]
+    roster = f"id,name,submitted\n1,s1,{time}\n2,s2,2027-01-15 09:00\n3,s3,{time}"
+    friday = {name(1, 15): POOR, name(2, 15): GOOD}
+    said = room.run(friday, roster, *POLICY, "--timezone", "UTC", day=15)
+    assert room.scores() == {"1": "3 review", "2": "6", "3": "missing"}
+    assert "is a download missing?" in said
+
+
+def test_newer_work_on_a_roster_is_asked_about_without_a_penalty_too(room):
+    roster = "id,submitted\n1,2027-01-18 09:00\n2,2027-01-15 09:00"
+    room.run({moodle("a", 1): POOR, moodle("b", 2): GOOD}, roster, day=15)
+    assert room.scores() == {"1": "3 review", "2": "6"}
+    room.run({moodle("a", 1): GOOD}, day=18)
+    assert room.scores() == {"1": "6", "2": "6"}
+
+
+@pytest.mark.parametrize("name", [NAMING["blackboard"](1, 18), "a_LATE_1_5_hw1.ipynb"])
+def test_an_older_rosters_time_does_not_overrule_the_download(room, name):
+    room.run({name: GOOD}, "id,submitted\n1,2027-01-15 09:00", *POLICY, day=18)
+    assert room.scores() == {"1": "6 review"}
+
+
 def test_a_roster_of_extensions_joins_the_lms_roster(room):
     sheet = worksheet((7, "Ann Example", "Submitted", "", "19 January 2027, 9:00 AM"))
     files = {moodle("Ann Example", 7): GOOD}
@@ -181,6 +225,8 @@ def test_what_moodles_status_says(room):
     assert "cannot read the extension" in room.rows()["4"]["notes"]
     room.run(files, worksheet((3, "P3", "Submitted for grading", "", late)))
     assert room.scores()["3"] == "2"
+    room.run(files, worksheet((3, "P3", "Reopened", "", late.replace("9:00", "9:30"))))
+    assert room.scores()["3"] == "2 review"
 
 
 @pytest.fixture(params=["UTC", "America/Los_Angeles", "Asia/Tokyo"])
