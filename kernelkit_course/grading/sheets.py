@@ -69,6 +69,10 @@ def fill_sheet(
         elif before.upper() == "EX":
             sheet.remarks.append(f"{standing.label}: not filled in (excused)")
             continue
+        elif after and (news := _news(person, standing)):
+            fix = "grade again, with this sheet as --roster"
+            sheet.remarks.append(f"{standing.label}: not filled in ({news}: {fix})")
+            continue
         if not after:
             sheet.remarks.append(f"{standing.label}: not filled in ({standing.state})")
             continue
@@ -89,6 +93,18 @@ def fill_sheet(
     separator = ";" if kind == "canvas" and table.separator == ";" else ","
     sheet.text = verbatim_csv([table.header, *rows], separator)
     return sheet
+
+
+def _news(listed: Person, standing: Standing) -> str:
+    """What the sheet says that may change this grade, and that no roster has said."""
+    known = standing.person or Person("")
+    if standing.penalty and set(listed.due) - set(known.due):
+        return "the sheet has a new extension"
+    if known.submitted and max(listed.submitted, default="") > max(known.submitted):
+        return "the sheet has newer work"
+    if listed.is_draft and not set(listed.states) <= set(known.states):
+        return "the sheet has it as a draft"
+    return ""
 
 
 def _pairs(

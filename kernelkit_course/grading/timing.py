@@ -60,8 +60,8 @@ class Timetable:
         if may_be_old and times and dues:
             found.late = found.late or None
             found.doubts.append(
-                f"the time {_listed(times)} may be that of their earlier work: give a "
-                "roster with a newer one, or put the time in decisions.csv"
+                f"the time {_listed(times)} may be that of their earlier work: if so, "
+                "give the new one in a roster or in decisions.csv"
             )
         if times and not (handin.time or "submitted" in work.decisions):
             self._check_download(found, work, times[-1])

@@ -136,7 +136,10 @@ def test_a_rerun_runs_nothing_and_remembers_the_options(graded, runs):
 def test_a_replaced_file_is_regraded_and_marks_survive(graded, runs):
     graded.mark("a", "why", 4)
     graded.mark("b", "why", 3, "Say more.")
-    graded.grade({"a.ipynb": work(why="Another answer."), "b.ipynb": work()})
+    times = "id,submitted\na,2027-01-15 23:58\nb,2027-01-17 10:00"
+    roster = put(graded.root, {"times.csv": times}) / "times.csv"
+    files = {"a.ipynb": work(why="Another answer."), "b.ipynb": work()}
+    graded.grade(files, "--roster", roster)
     assert runs == ["a", "b"]
     rows = graded.rows()
     assert fields(rows["b"], "status auto_score why score") == ["graded", "6", "3", "7"]
@@ -233,7 +236,7 @@ def test_a_failure_of_the_grader_is_no_zero_and_is_tried_again(graded, monkeypat
     with monkeypatch.context() as patch:
         patch.setattr(Grader, "verify", lambda self: None)
         patch.setattr(Grader, "grade", lambda self, notebook: 1 / 0)
-        graded.grade({"b.ipynb": work()})
+        graded.grade({"b.ipynb": work()}, "--late-penalty", 0)
     assert fields(graded.rows()["b"], "status auto_score") == ["review", ""]
     graded.grade()
     assert fields(graded.rows()["b"], "status auto_score") == ["graded", "6"]

@@ -51,6 +51,25 @@ def test_teams_graded_without_a_roster_are_found_in_the_sheet(room):
     assert uploaded(room, team_sheet()) == ["6", "6", "3", "3"]
 
 
+@pytest.mark.parametrize(
+    ("status", "time"),
+    [
+        ("Submitted - Extension granted until: 20 January 2027, 11:59 PM", "17"),
+        ("Submitted", "19"),
+        ("Draft (not submitted)", "17"),
+    ],
+)
+def test_a_sheet_that_knows_more_than_the_record_is_not_filled_in(room, status, time):
+    def sheet(status, day):
+        rows = [(1, NAMES[0], status, day), (2, NAMES[1], "Submitted", "17")]
+        return worksheet(*((*r[:3], "", f"{r[3]} January 2027, 9:00 AM") for r in rows))
+
+    files = {moodle(NAMES[0], 1): GOOD, moodle(NAMES[1], 2): GOOD}
+    room.run(files, sheet("Submitted", "17"), *POLICY)
+    assert uploaded(room, sheet("Submitted", "17")) == ["4", "4"]
+    assert uploaded(room, sheet(status, time)) == ["", "4"]
+
+
 def test_a_teams_number_is_never_taken_for_a_participants(room):
     room.run(BY_TEAM, team_sheet([""] * 4))
     assert room.scores() == dict.fromkeys("1234", "missing") | {
@@ -66,7 +85,10 @@ def test_a_teams_number_is_never_taken_for_a_participants(room):
     [
         (moodle("Kernel Panic", 2), "id\n1\n2"),
         ("2-500 - Kernel Panic - Jan 15, 2027 900 AM/hw1.ipynb", "id\n1\n2"),
-        ("kernelpanic_2_50_hw1.ipynb", "id,name\n1,Ann One\n2,Bob Two"),
+        (
+            "kernelpanic_2_50_hw1.ipynb",
+            "Student,ID,SIS Login ID,Section\nAnn One,1,,\nBob Two,2,,",
+        ),
     ],
 )
 def test_a_number_alone_does_not_make_a_teams_work_one_students(room, file, roster):
