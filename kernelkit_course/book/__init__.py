@@ -18,16 +18,20 @@ def book(
     if find_spec("jupyter_book") is None:
         raise CourseError('The book needs more packages: pip install -e ".[book]"')
     from .building import build_site
-    from .printing import print_pdf, require_chromium
+    from .contents import read_contents
+    from .downloads import students_copy
+    from .printing import print_book, require_chromium
     from .staging import stage
 
     checkout = find_checkout()
     chromium = require_chromium() if pdf else None
     build = checkout / "book" / "_build"
-    source = build / "source"
-    stage(checkout, source)
-    typer.echo(f"The book is at {build_site(source, build, 'html') / 'index.html'}")
+    chapters = read_contents(checkout / "book" / "_toc.yml")
+    names = [chapter.name for chapter in chapters]
+    course = students_copy(checkout, names)
+    stage(checkout, names, course, build / "source")
+    site = build_site(build / "source", names, course)
+    typer.echo(f"The book is at {site / 'index.html'}")
     if chromium:
-        page = build_site(source, build, "singlehtml") / "index.html"
-        print_pdf(chromium, page, build / "kernel-methods.pdf")
+        print_book(chromium, site, chapters, build / "kernel-methods.pdf")
         typer.echo(f"The PDF is at {build / 'kernel-methods.pdf'}")

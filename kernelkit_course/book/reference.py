@@ -25,6 +25,8 @@ SOURCE_FILE = re.compile(r"(?:\.\./)+(kernelkit/[\w/]+)\.py")
 
 
 def setup(app: Sphinx) -> None:
+    # Search results and quizzes hold maths of which Sphinx knows nothing.
+    app.set_html_assets_policy("always")
     sources = SourcePages()
     app.connect("doctree-read", prefix_names)
     app.connect("doctree-read", sources.link_from_reference)

@@ -1,7 +1,7 @@
 """Gather the book's pages in one folder.
 
-Only what the table of contents names is copied, and homework comes from
-assignments/, so nothing in solutions/ has a way into the site.
+Only what the table of contents names is copied, and homework comes from the
+students' copy. Of solutions/, only the sections to reread have a way into the site.
 """
 
 import html
@@ -15,21 +15,23 @@ import nbformat
 import typer
 from nbclient import NotebookClient
 from nbclient.exceptions import CellExecutionError, CellTimeoutError, DeadKernelError
-from sphinx_external_toc.parsing import parse_toc_yaml
 
 from kernelkit.viz.pictures import BOOK_PICTURES
 
 from ..errors import CourseError
 from ..student.lab import course_environment
+from ..student.notebooks import linking_only_to
+from .downloads import StudentsCopy
+from .homework import statement
 
 SECONDS_A_CELL = 600
 NOTEBOOK_FOLDERS = ("lectures", "assignments")
 # In the repository the notebooks are beside book/; in the site they are inside it.
-NOTEBOOK_LINK = re.compile(r"\]\(\.\./((?:\.\./)*(?:lectures|assignments)/)")
+NOTEBOOK_LINK = re.compile(rb"\]\(\.\./((?:\.\./)*(?:lectures|assignments)/)")
 DATA_CREDITS = "kernelkit/datasets/data/SOURCES.md"  # they ship beside the data
 
 
-def stage(checkout: Path, source: Path) -> None:
+def stage(checkout: Path, names: list[str], course: StudentsCopy, source: Path) -> None:
     """Fill `source` with the configuration, the pages and the executed lectures."""
     book = checkout / "book"
     shutil.rmtree(source, ignore_errors=True)
@@ -39,25 +41,24 @@ def stage(checkout: Path, source: Path) -> None:
     for name in ("_config.yml", "_toc.yml"):
         shutil.copy(book / name, source)
 
-    lectures = []
-    for name in parse_toc_yaml(book / "_toc.yml"):
-        page, target = _find_page(checkout, name), source / name
-        target.parent.mkdir(parents=True, exist_ok=True)
-        target = Path(shutil.copy(page, f"{target}{page.suffix}"))
-        if name.startswith("lectures/"):
-            lectures.append(target)
-        elif name.startswith("assignments/"):
-            _keep_statement(target)
-        else:
-            text = NOTEBOOK_LINK.sub(r"](\1", target.read_text("utf-8"))
-            target.write_text(text, "utf-8")
+    for name in names:
+        page = _find_page(checkout, name)
+        content = linking_only_to(course.homework, page.read_bytes())
+        if page.suffix != ".ipynb":
+            content = NOTEBOOK_LINK.sub(rb"](\1", content)
+        (source / name).parent.mkdir(parents=True, exist_ok=True)
+        if not name.startswith("assignments/"):
+            (source / f"{name}{page.suffix}").write_bytes(content)
+    for name in course.homework:
+        file = f"{name}/{name}.ipynb"
+        blank, key = course.files[f"assignments/{file}"], checkout / "solutions" / file
+        questions = statement(blank, key, source / "lectures")
+        nbformat.write(questions, source / "assignments" / file)
     with ThreadPoolExecutor(min(os.cpu_count() or 1, 4)) as pool:
-        list(pool.map(_run_lecture, lectures))
+        list(pool.map(_run_lecture, sorted(source.glob("lectures/*.ipynb"))))
 
 
 def _find_page(checkout: Path, name: str) -> Path:
-    if ".." in Path(name).parts or Path(name).is_absolute():
-        raise CourseError(f"book/_toc.yml names {name}, which is outside the book.")
     if name.split("/")[0] in NOTEBOOK_FOLDERS:
         candidates = [checkout / f"{name}.ipynb"]
     elif name == "data":
@@ -105,16 +106,3 @@ def _mark_slides(notebook: nbformat.NotebookNode) -> None:
         marker = f"<div {attributes} hidden></div>"
         marked += [nbformat.v4.new_markdown_cell(marker), cell]
     notebook.cells = marked
-
-
-def _keep_statement(path: Path) -> None:
-    """Leave a homework's questions, and none of the cells that a student fills in."""
-    notebook = nbformat.read(path, as_version=4)
-    notebook.cells = [
-        cell
-        for cell in notebook.cells
-        if not any(
-            cell.metadata.get("nbgrader", {}).get(k) for k in ("solution", "grade")
-        )
-    ]
-    nbformat.write(notebook, path)

@@ -1,0 +1,46 @@
+// MathJax 3 never breaks a formula. This lets a long one wrap where TeX would.
+
+const OPENS = /[([{⟨]/u;
+const CLOSES = /[)\]}⟩]/u;
+
+// MathJax draws each character from a class, such as mjx-c3D for "=".
+function symbolsOf(atom) {
+  return [...atom.querySelectorAll("mjx-c")]
+    .map(({ className }) => parseInt(className.match(/mjx-c(\w+)/)?.[1] ?? "20", 16))
+    .map((code) => String.fromCodePoint(code))
+    .join("");
+}
+
+function appendBox(parent, className) {
+  return parent.appendChild(Object.assign(document.createElement("span"), { className }));
+}
+
+// A line breaks between the clauses that \quad sets apart, then before a relation, and
+// only then before a plus or minus. It never breaks inside brackets.
+function allowBreaks(formula) {
+  const atoms = [...formula.children];
+  let depth = 0;
+  let clause, side, term;
+  for (const atom of atoms) {
+    // A short left-hand side would look lost on a line of its own.
+    const mayBreak = depth === 0 && atom.matches("mjx-mo") && clause?.querySelectorAll("mjx-c")[4];
+    const space = mayBreak && atom.getAttribute("space");
+    const isNewClause = !clause;
+    if (isNewClause) clause = appendBox(formula, "kk-breaks");
+    if (isNewClause || space === "4") side = appendBox(clause, "kk-breaks");
+    if (isNewClause || space === "4" || space === "3") term = appendBox(side, "kk-unbroken");
+    term.append(atom);
+    const symbols = symbolsOf(atom);
+    depth += symbols.split(OPENS).length - symbols.split(CLOSES).length;
+    const gap = atom.matches("mjx-mstyle") && atom.querySelector(":scope > mjx-mspace");
+    if (depth === 0 && gap && parseFloat(gap.style.width) >= 1) clause = null;
+  }
+  formula.classList.add("kk-breaks");
+}
+
+window.mathsIsSet = new Promise((resolve) => addEventListener("load", resolve)).then(async () => {
+  await window.MathJax?.startup?.promise;
+  for (const formula of document.querySelectorAll("mjx-math"))
+    if (formula.childElementCount > 6) allowBreaks(formula);
+  await document.fonts.ready;
+});
