@@ -4,23 +4,25 @@ from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
-from sklearn.base import (
-    ClassifierMixin,
-    MultiOutputMixin,
-    RegressorMixin,
-)
+from scipy.sparse import issparse
+from sklearn.base import ClassifierMixin, MultiOutputMixin, RegressorMixin
+from sklearn.utils import Tags
 
+from .defaults import MOSTLY_ZEROS, default_kernel
 from .estimator import Estimator
-from .numerics.balls import ALMOST, EPS, BallSearch, Neighbors
-from .numerics.samples import Sample, are_counts, differ
+from .kernels.points import Points, SparsePoints, as_dense_or_sparse
+from .numerics.balls import ALMOST, BallSearch, Neighbors
+from .numerics.products import at_entries, with_values
+from .numerics.samples import Sample, are_counts, column_limits, differ
+from .numerics.solves import EPS
 from .validation import (
     Array,
     Indices,
     as_labels,
-    as_points,
-    as_query_points,
     as_targets,
     as_weights,
+    check_features,
+    check_fitted,
     remember_features,
     require_memory,
     whole,
@@ -56,7 +58,7 @@ class NeighborsEstimator(Estimator):
         distances : ndarray of shape (m, k), nearest first
         indices : ndarray of shape (m, k), into the rows given to `fit`
         """
-        points = as_query_points(self, X)
+        points = self._query_points(X)
         k = self.k_ if k is None else whole(k, "k")
         _require_enough(k, len(self._rows))
         require_memory(
@@ -64,19 +66,33 @@ class NeighborsEstimator(Estimator):
             f"listing {k:,} neighbours of {len(points):,} points",
             "Pass X in parts.",
         )
-        distances, indices = self._search.nearest_rows(points / self.scale_, k)
+        distances, indices = self._search.nearest_rows(points, k)
         return distances, self._rows[indices]
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.sparse = True
+        return tags
+
+    def _query_points(self, X: Any) -> Points:
+        """Check `X`, and return it in the form and the units of the stored points."""
+        check_fitted(self, "k_")
+        x: Any = as_dense_or_sparse(X)
+        check_features(self, X, x)
+        if issparse(x) != self._is_sparse:
+            x = SparsePoints(x) if self._is_sparse else x.toarray()
+        return divided(x, self.scale_)
 
     def _store(self, X: Any, sample_weight: ArrayLike | None, y: Array | None) -> None:
         """Keep the rows that have weight, and their targets `y`, of shape (n, t)."""
-        x = as_points(X)
+        x = as_dense_or_sparse(X)
         weights = as_weights(sample_weight, len(x))
         remember_features(self, X, x)
         self._rows = np.flatnonzero(weights)
         if len(self._rows) < len(x):
             x, weights = x[self._rows], weights[self._rows]
             y = None if y is None else y[self._rows]
-        eps = _precision(X, x)
+        eps, self._is_sparse = _precision(X, x), issparse(x)
         if self.k is not None:
             self.k_, self.scale_ = whole(self.k, "k"), np.ones(x.shape[1])
             _require_enough(self.k_, weights.sum(), sample_weight is not None)
@@ -93,14 +109,12 @@ class NeighborsEstimator(Estimator):
         self, x: Array, y: Any, weights: Array, sample: Sample, eps: Array
     ) -> None:
         """Set the `scale_` and `k_` with the least squared leave-one-out error."""
-        # The range suits features that are mostly 0, whose deviations are tiny.
-        scales = [sample.robust_std(), np.ptp(x, axis=0)] if x.shape[1] > 1 else [1]
+        scales = spreads(sample) if x.shape[1] > 1 else [np.ones(1)]
         left_out, least = sample.at_most(MOST_LEFT_OUT), np.inf
         ks = [k for k in KS_TRIED if k + 1 <= weights.sum() / ALMOST] or [1]
         for scale in scales:
-            scale = np.where(differ(x.min(axis=0), x.max(axis=0)), scale, np.inf)
-            search = BallSearch(x / scale, weights, eps)
-            each = _left_out_errors(search, left_out.points / scale, y, ks)
+            search = BallSearch(divided(x, scale), weights, eps)
+            each = _left_out_errors(search, divided(left_out.points, scale), y, ks)
             errors = (left_out.shares @ each).round(10)  # rounding must not decide
             if errors.min() < least:
                 least, self.k_ = errors.min(), ks[errors.argmin()]
@@ -113,7 +127,7 @@ class NeighborsEstimator(Estimator):
             votes, y_i = _votes(near, self.k_), self._y[near.points]  # k votes in all
             return np.einsum("qi,qit->qt", votes, y_i)  # sum_i votes_i y_i, for each x
 
-        return self._search.map(total, x / self.scale_, self.k_)
+        return self._search.map(total, x, self.k_)
 
 
 class KNNClassifier(ClassifierMixin, NeighborsEstimator):
@@ -156,7 +170,7 @@ class KNNClassifier(ClassifierMixin, NeighborsEstimator):
         self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None
     ) -> Self:
         """Store `X`, of shape (n,) or (n, d), and its labels `y`, of shape (n,)."""
-        n = len(as_points(X))
+        n = len(as_dense_or_sparse(X))
         labels = as_labels(y, n)
         classes = np.unique(labels[as_weights(sample_weight, n) > 0])
         if len(classes) < 2:
@@ -174,7 +188,7 @@ class KNNClassifier(ClassifierMixin, NeighborsEstimator):
 
     def predict_proba(self, X: ArrayLike) -> Array:
         """Return each class's share of the vote, with shape (m, n_classes)."""
-        x = as_query_points(self, X)
+        x = self._query_points(X)
         k_c = self._sum_over_nearest(x)  # y_i is 1 in its class's column, and else 0
         # Rounding makes votes that are equal on paper equal in floating point.
         return (k_c / self.k_).round(14)
@@ -217,16 +231,40 @@ class KNNRegressor(MultiOutputMixin, RegressorMixin, NeighborsEstimator):
         self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None
     ) -> Self:
         """Store `X`, of shape (n,) or (n, d), and `y`, of shape (n,) or (n, t)."""
-        targets = as_targets(y, len(as_points(X)))
+        targets = as_targets(y, len(as_dense_or_sparse(X)))
         self._target_shape = targets.shape[1:]
         self._store(X, sample_weight, targets.reshape(len(targets), -1))
         return self
 
     def predict(self, X: ArrayLike) -> Array:
         """Return the neighbours' mean for each row of `X`: shape (m,) or (m, t)."""
-        x = as_query_points(self, X)
+        x = self._query_points(X)
         f = self._sum_over_nearest(x) / self.k_
         return f.reshape(len(f), *self._target_shape)
+
+
+def spreads(sample: Sample) -> list[Array]:
+    """Each feature's standard deviation, and its range; inf if it is constant.
+
+    The range suits a feature that is mostly 0, whose deviation is tiny.
+    """
+    x, (low, high) = sample.points, column_limits(sample.points)
+    varies = differ(low, high)
+    is_like_text = (sample.shares @ (x != 0))[
+        varies
+    ].sum() < MOSTLY_ZEROS * varies.sum()
+    if is_like_text or issparse(x):  # there, rare features share a width
+        std = default_kernel(x, sample.shares).scale
+    else:
+        std = sample.robust_std()
+    return [np.where(varies, spread, np.inf) for spread in (std, high - low)]
+
+
+def divided(x: Any, scale: Array) -> Points:
+    """Return x / scale, which is sparse if `x` is."""
+    if issparse(x):
+        return SparsePoints(with_values(x, x.data / at_entries(scale, x)))
+    return x / scale
 
 
 def _votes(near: Neighbors, k: int) -> Array:
@@ -258,13 +296,14 @@ def _left_out_errors(search: BallSearch, x: Array, y: Array, ks: list[int]) -> A
     return search.map(errors, x, ks[-1] + 1)
 
 
-def _precision(X: Any, x: Array) -> Array:
+def _precision(X: Any, x: Any) -> Array:
     """The rounding in each feature: more in float32, unless it holds whole numbers."""
     types = list(X.dtypes) if hasattr(X, "columns") else [getattr(X, "dtype", None)]
     eps = [np.finfo(t).eps if str(t) in ("float32", "float16") else EPS for t in types]
     if max(eps) == EPS:
         return np.full(x.shape[1], EPS)
-    return np.where((x == np.round(x)).all(axis=0), EPS, eps)
+    values = x.data if issparse(x) else x
+    return np.where((values == np.round(values)).all(axis=0), EPS, eps)
 
 
 def _require_enough(k: int, n: float, is_weight: bool = False) -> None:

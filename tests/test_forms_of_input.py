@@ -11,6 +11,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from scipy import sparse
 from sklearn.base import clone, is_classifier
 from sklearn.model_selection import cross_val_predict
+from sklearn.neighbors import KNeighborsClassifier
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import normalize
 
@@ -105,6 +106,44 @@ def test_sparse_input_is_never_made_dense(model, k):
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert peak < 80e6
+
+
+@pytest.mark.parametrize("weights", [None, WEIGHTS], ids=["plain", "weighted"])
+@pytest.mark.parametrize("Model", [kk.KNNClassifier, kk.KNNRegressor, kk.KNNDensity])
+@pytest.mark.parametrize(
+    ("k", "data"),
+    [(4, X), (4, X.round() / 10), (4, X[:, :1]), (None, documents(60, 900, 9)[0])],
+    ids=["reals", "ties", "one column", "text"],
+)
+def test_sparse_neighbours_are_the_dense_ones(Model, k, data, weights):
+    def ask(train, new):
+        model = Model(k).fit(train[:45], targets(Model())[:45], weights)
+        model = pickle.loads(pickle.dumps(model))
+        method = getattr(model, "score_samples", None) or model.predict
+        return np.column_stack([method(new[45:]), *model.kneighbors(new[45:])])
+
+    S = sparse.csr_matrix(data)
+    A = S.toarray()
+    for train, new in [(S, S), (S, A), (A, S)]:
+        assert_allclose(ask(train, new), ask(A, A), atol=1e-9)
+
+
+def test_neighbours_among_documents_match_sklearns_and_stay_sparse():
+    S, topic = documents(600, 200_000, 30)  # 640 MB if dense
+    tracemalloc.start()
+    ours = kk.KNNClassifier().fit(S[:400], topic[:400]).score(S[400:], topic[400:])
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    theirs = KNeighborsClassifier().fit(S[:400], topic[:400])
+    assert peak < 80e6 and ours > theirs.score(S[400:], topic[400:]) - 0.02
+
+
+@pytest.mark.parametrize("tune", [False, True])
+def test_float32_rounding_is_neither_invalid_nor_a_component(tune):
+    F = np.random.default_rng(0).normal(size=(200, 5)).astype(np.float32)
+    K, y = F @ F.T, F[:, 0]
+    assert kk.GaussianProcess("precomputed", tune=tune).fit(K, y).score(K, y) > 0.999
+    assert len(kk.KernelPCA("precomputed").fit(K).eigenvalues_) == 5
 
 
 @pytest.mark.parametrize("weights", [None, WEIGHTS], ids=["plain", "weighted"])

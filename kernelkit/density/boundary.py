@@ -53,6 +53,10 @@ class Boundary:
         images = np.array([1.0, 2.0, 5.0])[np.isfinite(self.limits).sum(axis=1)]
         return bool(np.log(images).sum() <= math.log(FEW_IMAGES))
 
+    def keep(self, features: NDArray[np.bool_]) -> None:
+        """Forget the other features."""
+        self.limits, self.periodic = self.limits[features], self.periodic[features]
+
     def contains(self, X: Array) -> NDArray[np.bool_]:
         """Whether each row of `X` is within the bounds."""
         low, high = self.limits.T

@@ -4,12 +4,13 @@ import math
 from typing import Any, Self
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 from scipy.optimize import brentq
 from sklearn.base import DensityMixin
 
 from ..estimator import Estimator
 from ..numerics.blocks import map_blocks
+from ..numerics.samples import column_limits, differ
 from ..numerics.window_grid import thickness, window_sum_on_grid
 from ..numerics.window_sums import are_few_terms, log_window_sum, matrix_power
 from ..validation import (
@@ -48,7 +49,8 @@ class KDE(DensityMixin, Estimator):
         window's covariance; or a rule:
 
         - "auto": Silverman's rule, tilted to follow the covariance. Where one width
-          clearly cannot suit all the data, each point gets its own, h_i.
+          clearly cannot suit all the data, each point gets its own, h_i. A
+          constant feature is ignored: p is the density of the others.
         - "silverman": 0.9 min(std, IQR / 1.34) n^(-1/5), which is R's ``bw.nrd0``.
           If d > 1, the factor is (4 / ((d + 2) n))^(1 / (d + 4)).
         - "scott": std n^(-1 / (d + 4)), as in SciPy.
@@ -72,7 +74,8 @@ class KDE(DensityMixin, Estimator):
     Attributes
     ----------
     bandwidth_ : float, or ndarray of shape (d,) if d > 1
-        The window's standard deviation, or the median one if the points differ.
+        The window's standard deviation, or the median one if the points differ; 0 for
+        a feature that is ignored.
     covariance_ : ndarray of shape (d, d)
         That window's covariance.
     point_bandwidths_ : ndarray of shape (n, d), or None
@@ -107,17 +110,22 @@ class KDE(DensityMixin, Estimator):
         x_i, weights = rows_with_weight(as_points(X), sample_weight)
         remember_features(self, X, x_i)
         self._boundary = Boundary(self.bounds, self.periodic, x_i)
-        self._x_i, self._w_i = self._boundary.wrap(x_i), weights / weights.sum()
+        x_i, self._w_i = self._boundary.wrap(x_i), weights / weights.sum()
+        self._used, self._constants = self._features_to_use(x_i), x_i[0].copy()
+        self._x_i = x_i[:, self._used]
+        self._boundary.keep(self._used)
         self._h, self._correlation = self._choose_windows(weights)
         self._images = self._boundary.images(self._W, self._h, self._correlation)
 
-        h = np.median(np.atleast_2d(self._h), axis=0)
+        h_i = np.zeros((len(np.atleast_2d(self._h)), len(self._used)))
+        h_i[:, self._used] = self._h
+        h = np.median(h_i, axis=0)
         self.bandwidth_ = float(h[0]) if len(h) == 1 else h
         self.point_bandwidths_ = None
         if self._h.ndim == 2:
             given = as_weights(sample_weight, len(as_points(X)))
             self.point_bandwidths_ = np.tile(h, (len(given), 1))
-            self.point_bandwidths_[given > 0] = self._h
+            self.point_bandwidths_[given > 0] = h_i
         return self
 
     @np.errstate(over="ignore")  # where u^2 overflows, W(u) is rightly 0
@@ -132,8 +140,7 @@ class KDE(DensityMixin, Estimator):
 
     def score_samples(self, X: ArrayLike) -> Array:
         """Return log p(x), which is exact even where p(x) underflows to 0."""
-        x = as_query_points(self, X)
-        x = self._boundary.wrap(x)
+        x = self._boundary.wrap(as_query_points(self, X)[:, self._used])
         W, x_i, h, w_i = self._W, self._x_i, self._h, self._w_i
         # log sum_i w_i W((x - x_i) / h) / h, at x and at its images beyond any bounds
         log_p = log_window_sum(W, x, x_i, h, w_i, self._images, self._correlation)
@@ -206,6 +213,11 @@ class KDE(DensityMixin, Estimator):
         (array([-2.,  0.,  2.]), array([0.1001, 0.2943, 0.1001]))
         """
         check_fitted(self, "bandwidth_")
+        if not self._used.all():
+            raise ValueError(
+                f"feature {self._used.argmin()} is constant, so a grid has no width "
+                "along it: fit to the other features"
+            )
         d = self.n_features_in_
         limits = as_limits((None, None) if range is None else range, d, "range")
         if np.isinf(limits).any():
@@ -225,18 +237,29 @@ class KDE(DensityMixin, Estimator):
         check_fitted(self, "bandwidth_")
         rng = as_generator(random_state)
         i = rng.choice(len(self._x_i), whole(n_samples, "n_samples"), p=self._w_i)
-        u = self._W.sample((len(i), self.n_features_in_), rng)
+        u = self._W.sample((len(i), self._x_i.shape[1]), rng)
         if self._correlation is not None:
             u = u @ matrix_power(self._correlation, 0.5)
         h = np.broadcast_to(self._h, self._x_i.shape)
-        return self._boundary.fold(self._x_i[i] + h[i] * u)
+        draws = np.tile(self._constants, (len(i), 1))
+        draws[:, self._used] = self._boundary.fold(self._x_i[i] + h[i] * u)
+        return draws
 
     @property
     def covariance_(self) -> Array:
         """The window's covariance matrix."""
         check_fitted(self, "bandwidth_")
-        h, C = np.atleast_1d(self.bandwidth_), self._correlation
-        return np.diag(h**2) if C is None else C * np.outer(h, h)
+        h, C = np.atleast_1d(self.bandwidth_), np.eye(len(self._used))
+        if self._correlation is not None:
+            C[np.ix_(self._used, self._used)] = self._correlation
+        return h[:, None] * C * h
+
+    def _features_to_use(self, x_i: Array) -> NDArray[np.bool_]:
+        """All of them, but that "auto" leaves out any constant ones beside others."""
+        with np.errstate(over="ignore"):
+            varies = differ(*column_limits(x_i))
+        is_auto = isinstance(self.bandwidth, str) and self.bandwidth == "auto"
+        return varies if is_auto and varies.any() else np.ones_like(varies)
 
     def _choose_windows(self, weights: Array) -> tuple[Array, Array | None]:
         """Return h, and the correlation of a window that is tilted."""

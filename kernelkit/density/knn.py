@@ -7,10 +7,11 @@ import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.base import DensityMixin
 
-from ..neighbors import NeighborsEstimator
+from ..kernels.points import as_dense_or_sparse
+from ..neighbors import NeighborsEstimator, divided, spreads
 from ..numerics.balls import BallSearch, Neighbors
-from ..numerics.samples import Sample, differ
-from ..validation import Array, as_points, as_query_points
+from ..numerics.samples import Sample, column_limits, differ
+from ..validation import Array
 
 
 class KNNDensity(DensityMixin, NeighborsEstimator):
@@ -33,7 +34,7 @@ class KNNDensity(DensityMixin, NeighborsEstimator):
     ----------
     k_ : int
     scale_ : ndarray of shape (d,)
-        What each feature is divided by.
+        What each feature is divided by; inf for a constant one that is ignored.
 
     Examples
     --------
@@ -46,8 +47,7 @@ class KNNDensity(DensityMixin, NeighborsEstimator):
     ) -> Self:
         """Store `X`, of shape (n,) or (n, d)."""
         self._store(X, sample_weight, None)
-        x = as_points(X)[self._rows]
-        if not differ(x.min(axis=0), x.max(axis=0)).any():
+        if not differ(*column_limits(as_dense_or_sparse(X)[self._rows])).any():
             raise ValueError(
                 "X has no spread (1 sample, or copies of one), so it has no density"
             )
@@ -59,11 +59,12 @@ class KNNDensity(DensityMixin, NeighborsEstimator):
 
     def score_samples(self, X: ArrayLike) -> Array:
         """Return log p(x) = log(k / (n v_d r^d)), with r the radius of the ball."""
-        x = as_query_points(self, X)
-        n, d = self._search.weights.sum(), x.shape[1]
-        k, r = self._search.map(self._count_and_radius, x / self.scale_, self.k_).T
+        x = self._query_points(X)
+        scale = self.scale_[np.isfinite(self.scale_)]
+        n, d = self._search.weights.sum(), len(scale)
+        k, r = self._search.map(self._count_and_radius, x, self.k_).T
         log_v_d = d / 2 * math.log(math.pi) - math.lgamma(d / 2 + 1)
-        return np.log(k / n) - log_v_d - d * np.log(r) - np.log(self.scale_).sum()
+        return np.log(k / n) - log_v_d - d * np.log(r) - np.log(scale).sum()
 
     def score(self, X: ArrayLike, y: Any = None) -> float:
         """Return the sum of `score_samples`."""
@@ -88,7 +89,5 @@ class KNNDensity(DensityMixin, NeighborsEstimator):
     def _choose(
         self, x: Array, y: None, weights: Array, sample: Sample, eps: Array
     ) -> None:
-        varies = differ(x.min(axis=0), x.max(axis=0))
-        self.scale_ = np.where(varies, sample.robust_std(), 1)
-        self.k_ = round(math.sqrt(weights.sum()))
-        self._search = BallSearch(x / self.scale_, weights, eps)
+        self.k_, self.scale_ = round(math.sqrt(weights.sum())), spreads(sample)[0]
+        self._search = BallSearch(divided(x, self.scale_), weights, eps)

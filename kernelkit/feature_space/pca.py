@@ -7,6 +7,7 @@ from numpy.typing import ArrayLike
 from sklearn.base import ClassNamePrefixFeaturesOutMixin, TransformerMixin
 
 from ..estimator import KernelEstimator, warn
+from ..mercer.psd import is_float32
 from ..numerics.lanczos import largest_eigenpairs, working_memory
 from ..numerics.primal import Primal
 from ..numerics.solves import EPS
@@ -149,11 +150,13 @@ class KernelPCA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, KernelEstimat
         self._k = without_offsets(self.kernel_, X)  # H removes them anyway
         K = self._k(X)
         self._K_means, size = check_spread(self.kernel_, X, K, p)
+        is_coarse = not self.kernel_.is_proved and is_float32(K)
+        eps = float(np.finfo(np.float32).eps) if is_coarse else 64 * EPS
         HKH = centre_in_place(K, self._K_means, p)
         if weights.min() < 1:
             HKH *= np.sqrt(weights)
             HKH *= np.sqrt(weights)[:, None]
-        return HKH, 64 * EPS * size * weights.sum()
+        return HKH, eps * size * weights.sum()
 
     def _padded(self, columns: Array) -> Array:
         """Add zeros for the directions that were asked for, and do not exist."""

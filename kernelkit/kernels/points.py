@@ -47,6 +47,11 @@ def as_sparse_points(X: Any, name: str = "X") -> Points:
     return X
 
 
+def as_dense_or_sparse(X: Any) -> Points:
+    """Return vectors with shape (n, d), sparse if they came so."""
+    return as_sparse_points(X) if sparse.issparse(X) else as_points(X)
+
+
 def as_objects(X: Any, name: str = "X") -> Points:
     """Return the items of `X` as an object array of shape (n,), whatever they are.
 

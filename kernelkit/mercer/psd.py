@@ -134,12 +134,16 @@ def check_psd(
 
 
 def rounding_of(K: Array) -> float:
-    """Return the share of K's norm that may be rounding, going by K's digits.
+    """Return the share of K's norm that may be rounding."""
+    return FLOAT32_TOLERANCE if is_float32(K) else FLOAT64_TOLERANCE
+
+
+def is_float32(K: Array) -> bool:
+    """Whether K was rounded to float32, going by its digits.
 
     The dtype would not tell: a float32 result is often widened on its way here.
     """
     with np.errstate(over="ignore"):
-        is_float32 = all(np.array_equal(row, row.astype(np.float32)) for row in K)
-    if not is_float32 or (abs(K).max() < 2**23 and np.array_equal(K, K.round())):
-        return FLOAT64_TOLERANCE  # small whole numbers are exact in any precision
-    return FLOAT32_TOLERANCE
+        fits = all(np.array_equal(row, row.astype(np.float32)) for row in K)
+    # Small whole numbers are exact in any precision.
+    return fits and not (abs(K).max() < 2**23 and np.array_equal(K, K.round()))

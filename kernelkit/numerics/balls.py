@@ -10,13 +10,15 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.sparse import issparse
 
 from ..validation import Array, Indices
 from .blocks import for_each, row_blocks
-from .nearest import MOST_TREE_FEATURES, Scan, Tree
-from .samples import distinct_rows
+from .nearest import MOST_TREE_FEATURES, Scan, SparseScan, Tree
+from .products import squared_norms
+from .samples import column_limits, distinct_rows
+from .solves import EPS
 
-EPS = np.finfo(float).eps
 ALMOST = 1 - 1e-12  # ten weights of 0.1 must count as 1
 # Standardising hides how large the values were, and so how much rounding they carry.
 HIDDEN_ROUNDING = 1e-10  # as a share of a distance
@@ -69,23 +71,24 @@ class BallSearch:
     def __init__(self, Z: Array, weights: Array, eps: Any = EPS) -> None:
         # A power of two scales exactly, and keeps squares in range whatever the units.
         self._unit = np.ldexp(1.0, np.frexp(max(Z.max(), -Z.min()))[1] - 1)
-        if self._unit > FARTHEST and np.any(
-            (Z != 0) & (np.abs(Z) < self._unit / FARTHEST)
-        ):
+        if self._unit > FARTHEST and np.abs(Z[Z != 0]).min() < self._unit / FARTHEST:
             raise ValueError(
                 f"X has values near {self._unit:.0e}, beside others too small to "
                 "square in the same units. Do the huge ones stand for missing values?"
             )
         self._points, self.place = distinct_rows(Z)
         self._points /= self._unit
-        self._eps, self._extent = eps, np.ptp(self._points, axis=0).max()
+        self._eps, self._extent = (
+            eps,
+            np.ptp(column_limits(Z), axis=0).max() / self._unit,
+        )
         self.weights = np.bincount(self.place, weights).astype(float)
         self._row_shares = weights / self.weights[self.place]
         self._copies = np.bincount(self.place)
         self._rows_by_place = np.argsort(self.place, kind="stable")
         self._first_copy = np.cumsum(self._copies) - self._copies
         search = Tree if Z.shape[1] <= MOST_TREE_FEATURES else Scan
-        self._search = search(self._points)
+        self._search = (SparseScan if issparse(Z) else search)(self._points)
 
     def mean_at_points(self, values: NDArray[Any]) -> Array:
         """Average `values`, of shape (n, t), over the rows at each distinct point."""
@@ -121,8 +124,10 @@ class BallSearch:
 
     def _errors(self, X: Array, points: Indices, r: Array) -> Array:
         """A feature's rounding moves a distance only as far as the step is along it."""
-        rounding = self._eps * np.abs(X)
         hidden = HIDDEN_ROUNDING * np.minimum(r, self._extent) + np.max(self._eps) * r
+        if issparse(X):  # they lie near the origin, so the simple bound is close
+            return hidden + np.max(self._eps) * np.sqrt(squared_norms(X))[:, None]
+        rounding = self._eps * np.abs(X)
         errors = hidden + np.linalg.norm(rounding, axis=1, keepdims=True)  # at most
         gaps = np.diff(r)
         close = ((gaps > 0) & (gaps <= 2 * errors[:, 1:])).any(axis=1)
@@ -174,7 +179,7 @@ class BallSearch:
             return answer
 
         X, count = X / self._unit, min(math.ceil(k / max(weights.min(), 1)) + 1, n)
-        if isinstance(self._search, Scan) or n < MANY_POINTS:
+        if not isinstance(self._search, Tree) or n < MANY_POINTS:
             return search(X, count)
         order = Tree.visiting_order(X)
         found = search(X[order], count)

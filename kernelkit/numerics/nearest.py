@@ -1,14 +1,18 @@
 """Exact nearest neighbours: a k-d tree for few features, a screened scan for many.
 
-Either way the distances come from differences, so nothing cancels. Equally distant
-points come in no fixed order: balls.py deals with ties.
+Distances that could cancel come from differences. Equally distant points come in no
+fixed order: balls.py deals with ties.
 """
+
+from typing import Any
 
 import numpy as np
 from scipy.spatial import KDTree
 from scipy.spatial.distance import cdist
 
 from ..validation import Array, Indices
+from .blocks import row_blocks
+from .distances import SquaredDistancesTo
 
 MOST_TREE_FEATURES = 7  # with more, a tree has to visit most of its leaves
 PAIRS_AT_A_TIME = 2**19  # their bounds take 2 MB
@@ -59,9 +63,7 @@ class Scan:
 
     def nearest_unscreened(self, X: Array, count: int) -> tuple[Array, Indices]:
         """As `nearest`, by measuring every distance."""
-        squared = cdist(X, self._Z, "sqeuclidean")
-        indices = squared.argpartition(count - 1)[:, :count]
-        return _in_order(np.take_along_axis(squared, indices, axis=1), indices)
+        return _least(cdist(X, self._Z, "sqeuclidean"), count)
 
     def nearest(self, X: Array, count: int) -> tuple[Array, Indices]:
         """The distances to the `count` nearest points, in order, and their indices."""
@@ -85,6 +87,28 @@ class Scan:
         share = 2 * (X.shape[1] + 8) * np.finfo(np.float32).eps
         rows[:, -2], rows[:, -1] = np.einsum("ij,ij->i", x, x) * (1 - share) - 1e-30, 1
         return rows
+
+
+class SparseScan:
+    """Measure every distance to sparse points, without filling in their zeros."""
+
+    def __init__(self, Z: Any) -> None:
+        self._Z = Z
+
+    def cost(self, count: int) -> int:
+        """As for `Tree`."""
+        return len(self._Z)
+
+    def nearest(self, X: Any, count: int) -> tuple[Array, Indices]:
+        """The distances to the `count` nearest points, in order, and their indices."""
+        to_Z, blocks = SquaredDistancesTo(self._Z), row_blocks(len(X), len(self._Z))
+        r, indices = zip(*(_least(to_Z(X[b]), count) for b in blocks), strict=True)
+        return np.vstack(r), np.vstack(indices)
+
+
+def _least(squared: Array, count: int) -> tuple[Array, Indices]:
+    indices = squared.argpartition(count - 1)[:, :count]
+    return _in_order(np.take_along_axis(squared, indices, axis=1), indices)
 
 
 def _in_order(squared: Array, indices: Indices) -> tuple[Array, Indices]:

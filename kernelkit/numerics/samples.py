@@ -1,9 +1,11 @@
 """The size and spread of a weighted sample, in any units and any order of its rows."""
 
-from typing import NamedTuple, Self
+from itertools import pairwise
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.sparse import issparse
 
 from ..validation import Array, Indices
 
@@ -36,7 +38,8 @@ class Sample(NamedTuple):
         If every weight is a whole number, they count observations. Otherwise each row
         is one observation, and only the ratios between the weights matter.
         """
-        if X.shape[1] == 1 and (weights == 1).all():  # sorts, but finds no order
+        is_line = X.shape[1] == 1 and not issparse(X)
+        if is_line and (weights == 1).all():  # sorts, but finds no order
             values, counts = np.unique(X, return_counts=True)
             return cls(values[:, None], counts / len(X), counts.astype(float))
         if are_counts(weights):
@@ -49,7 +52,8 @@ class Sample(NamedTuple):
         points, place = distinct_rows(X)
         totals = np.bincount(place, weights)
         copies = totals**2 / np.bincount(place, weights**2 / copies)
-        points = np.asfortranarray(points)  # statistics run down the columns
+        if not issparse(X):  # statistics run down the columns
+            points = np.asfortranarray(points)
         return cls(points, totals / totals.sum(), np.maximum(copies.round(9), 1))
 
     @property
@@ -158,6 +162,8 @@ def distinct_rows(X: Array) -> tuple[Array, Indices]:
 
     This is ``np.unique(X, axis=0, return_inverse=True)``, many times faster.
     """
+    if issparse(X):
+        return _distinct_sparse_rows(X)
     order = np.argsort(X[:, 0])
     is_new = np.append(True, X[order[1:], 0] != X[order[:-1], 0])
     tied = np.flatnonzero(~is_new | np.append(~is_new[1:], False))
@@ -167,6 +173,24 @@ def distinct_rows(X: Array) -> tuple[Array, Indices]:
     place = np.empty(len(X), np.intp)
     place[order] = np.cumsum(is_new) - 1
     return X[order[is_new]], place
+
+
+def _distinct_sparse_rows(X: Any) -> tuple[Any, Indices]:
+    X = X.sorted_indices()
+    X.eliminate_zeros()
+    # The key that sorts as the dense rows would: sign, then how early, then value.
+    sign = np.sign(X.data)
+    entries = np.column_stack([sign, -sign * X.indices, X.data])
+    rows = ((*entries[a:b].ravel().tolist(), 0) for a, b in pairwise(X.indptr.tolist()))
+    keys = np.fromiter(rows, object)
+    _, first, place = np.unique(keys, return_index=True, return_inverse=True)
+    return X[first], place
+
+
+def column_limits(X: Any) -> Array:
+    """Each column's least and greatest value, with shape (2, d). `X` may be sparse."""
+    limits = X.min(axis=0), X.max(axis=0)
+    return np.vstack([limit.toarray() if issparse(X) else limit for limit in limits])
 
 
 def differ(low: Array, high: Array) -> NDArray[np.bool_]:

@@ -164,9 +164,10 @@ def resolution(diagonal: Array) -> float:
 
 def indefinite_error(lam: float) -> np.linalg.LinAlgError:
     return np.linalg.LinAlgError(
-        f"K has an eigenvalue below -{lam:g} on these points, so the kernel is not "
-        "valid. K + lam I is indefinite too, and the coefficients can be arbitrarily "
-        "large. check_psd(kernel(X)) shows the evidence. Use a valid kernel"
+        f"K has an eigenvalue below -{lam:g} on these points. K + lam I is indefinite "
+        "too, and the coefficients can be arbitrarily large. Either the kernel is not "
+        "valid, as check_psd(kernel(X)) would show, or K was rounded to float32 and "
+        "needs a larger penalty or noise"
     )
 
 

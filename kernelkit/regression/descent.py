@@ -16,10 +16,9 @@ from ..validation import (
     require_memory,
     whole,
 )
-from .dual import DualRegressor, RidgeProblem
+from .dual import DEFAULT_LAM, DualRegressor, RidgeProblem
 
 DEFAULT_STEPS = 1000
-DEFAULT_SMOOTHING = 0.1
 
 
 class KernelGD(DualRegressor):
@@ -123,7 +122,7 @@ class KernelGD(DualRegressor):
             n_steps = whole(self.n_steps, "n_steps", minimum=0)
         elif self.kernel is None and self.lam == 0:
             # t steps act like the penalty 1 / (t step). Small weights are only ratios.
-            penalty = DEFAULT_SMOOTHING * min(problem.weights.mean(), 1)
+            penalty = DEFAULT_LAM * min(problem.weights.mean(), 1)
             n_steps = min(n_steps, round(1 / (penalty * self.step_)) + 1)
         kept = (n_steps + 1) * (1 + 2 * problem.y.size * bool(self.keep_path))
         require_memory(kept, f"A record of {n_steps:,} steps", "Take fewer.")

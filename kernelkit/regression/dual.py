@@ -12,6 +12,8 @@ from ..numerics.primal import Primal, needs_primal
 from ..validation import Array, as_targets, as_weights, check_fitted, require_memory
 from .rounding import require_digits
 
+DEFAULT_LAM = 0.1  # for the default kernel: noise with a tenth of the signal's variance
+
 
 class RidgeProblem:
     """Turns ridge with weights and an intercept into plain ridge, and back.

@@ -111,7 +111,9 @@ def likeliest_noise(
         mu, Q = Primal(k.features, X, data.weights, centre=False).eigenpairs()
     else:
         mu, Q = eigenpairs(k(X) * np.outer(s, s))
-        noises = np.maximum(noises, min(10 * resolution(diagonal), unit))
+        # A negative eigenvalue shows coarser rounding, as in a matrix made in float32.
+        rounding = max(10 * resolution(diagonal), -SAFETY * mu.min())
+        noises = np.maximum(noises, min(rounding, unit))
     a = np.maximum(mu, 0) + noises[:, None]  # A's eigenvalues, one row a noise
     z, ones = Q.T @ (s * (data.y - data.centre)), Q.T @ s
     if data.has_mean:  # the best mean for each noise

@@ -7,7 +7,7 @@ from numpy.typing import ArrayLike
 from ..kernels.points import Points
 from ..numerics.solves import resolution, solve_psd
 from ..validation import non_negative
-from .dual import DualRegressor, RidgeProblem
+from .dual import DEFAULT_LAM, DualRegressor, RidgeProblem
 from .rounding import require_digits, unexplained
 
 
@@ -21,9 +21,10 @@ class KernelRidge(DualRegressor):
     ----------
     kernel : Kernel or function, optional
         By default, the `default_kernel` of the data.
-    lam : float
+    lam : float, optional
         The penalty, which scikit-learn calls ``alpha``. With 0 the model interpolates,
-        and takes the mean where equal points have different targets.
+        and takes the mean where equal points have different targets. By default 1, or
+        0.1 with the default kernel, whose k(x, x) is 1 in any units.
     fit_intercept : bool
         Whether to fit b, which is not penalised. scikit-learn's has none.
 
@@ -44,7 +45,7 @@ class KernelRidge(DualRegressor):
     """
 
     def __init__(
-        self, kernel: Any = None, lam: float = 1.0, fit_intercept: bool = True
+        self, kernel: Any = None, lam: float | None = None, fit_intercept: bool = True
     ) -> None:
         self.kernel = kernel
         self.lam = lam
@@ -52,7 +53,8 @@ class KernelRidge(DualRegressor):
 
     def fit(self, X: Any, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
         """Fit to n points `X` and targets `y`, shape (n,) or (n, n_targets)."""
-        lam = non_negative(self.lam, "lam")
+        default = DEFAULT_LAM if self.kernel is None else 1.0
+        lam = default if self.lam is None else non_negative(self.lam, "lam")
         X, y, problem = self._training_data(X, y, sample_weight)
         if primal := self._primal_if_needed(X, problem, lam):
             self._store_primal(primal, problem, lam)  # the same model, found through w

@@ -93,9 +93,11 @@ class KernelRidgeCV(DualRegressor):
             mu, Q = primal.eigenpairs()
         else:
             mu, Q = eigenpairs(problem.gram(self._gram(X, copies=3)))
-        lams = self._penalties(stated, mu, X, problem, in_the_dual=not primal)
+        Q, y = problem.centre(Q), problem.y  # which takes care of b and any weights
+        # Centring empties the one column of Q whose eigenvalue is not the kernel's.
+        mu_1 = np.abs(mu)[np.linalg.norm(Q, axis=0) > 0.5].max()
+        lams = self._penalties(stated, mu, mu_1, X, problem, in_the_dual=not primal)
 
-        Q, y = problem.centre(Q), problem.y  # with weights and b folded in
         g = 1 / (mu + lams[:, None])  # G = Q diag(g) Q', one row of g for each lam
         alphas = np.einsum("ij,lj,jt->lit", Q, g, Q.T @ y, optimize=True)
         G_ii = g @ Q.T**2
@@ -136,6 +138,7 @@ class KernelRidgeCV(DualRegressor):
         self,
         stated: Array | None,
         mu: Array,
+        mu_1: float,
         X: Points,
         problem: RidgeProblem,
         in_the_dual: bool,
@@ -149,11 +152,11 @@ class KernelRidgeCV(DualRegressor):
         elif in_the_dual:
             self._require_every_term(X, problem, rounding)
             least = max(mu.min() / BELOW, 10 * rounding - min(mu.min(), 0))
-            self.lams_ = _log_grid(unit, least, ABOVE * np.abs(mu).max())
+            self.lams_ = _log_grid(unit, least, ABOVE * mu_1)
         else:  # features are the roots of kernel values, and so is their rounding
             blur = (SAFETY * EPS) ** 2 * diagonal.sum()
-            least = max(mu[mu > 0].min(initial=mu.max()) / BELOW, blur)
-            self.lams_ = _log_grid(unit, least, ABOVE * mu.max())
+            least = max(mu[mu > 0].min(initial=mu_1) / BELOW, blur)
+            self.lams_ = _log_grid(unit, least, ABOVE * mu_1)
         lams = self.lams_[mu.min() + self.lams_ > rounding]
         if len(lams):
             return lams

@@ -10,7 +10,7 @@ from sklearn.utils import Tags
 from sklearn.utils.validation import has_fit_parameter
 
 from ..estimator import Estimator, KernelEstimator
-from ..kernels.points import Points, as_any_points
+from ..kernels.points import Points, as_any_points, as_dense_or_sparse
 from ..numerics.least_squares import NormalEquations, batches, floats_needed
 from ..numerics.solves import EPS, solve_psd
 from ..validation import (
@@ -118,9 +118,7 @@ class Ridge(MultiOutputMixin, RegressorMixin, Estimator):
     def _points(self, X: Any) -> Points:
         if isinstance(self.features, KernelEstimator) and hasattr(X, "iloc"):
             return X.reset_index(drop=True)  # its kernel may choose columns by name
-        if self.features is None and not issparse(X):
-            return as_points(X)
-        return as_any_points(X)
+        return as_dense_or_sparse(X) if self.features is None else as_any_points(X)
 
     def _training_data(
         self, X: Any, y: ArrayLike, sample_weight: ArrayLike | None

@@ -198,3 +198,23 @@ def test_knn_density_is_finite_on_rounded_data(k):
 def test_knn_density_sees_through_rounding(shift, rng):
     model = kk.KNNDensity().fit(rng.binomial(100, 0.5, 100_000))
     assert_allclose(model.pdf([50 + shift]), 0.0796, rtol=0.03)
+
+
+@pytest.mark.parametrize("Model", [kk.KDE, kk.KNNDensity])
+def test_raw_digits_have_the_density_of_the_pixels_that_vary(Model):
+    seen, unseen = TABLES["digits"][:400], TABLES["digits"][400:450]
+    varies = np.ptp(seen, axis=0) > 0
+    assert not varies.all()
+    expected = Model().fit(seen[:, varies]).score_samples(unseen[:, varies])
+    assert_allclose(Model().fit(seen).score_samples(unseen + 7 * ~varies), expected)
+
+
+def test_a_kde_keeps_the_place_of_a_constant_column(rng):
+    X = rng.exponential(size=(200, 1)) + rng.exponential(0.1, size=(200, 2))
+    kde = kk.KDE(bounds=(0, None)).fit(np.insert(X, 1, 5, axis=1))
+    without = kk.KDE(bounds=(0, None)).fit(X)
+    assert_allclose(kde.bandwidth_, np.insert(without.bandwidth_, 1, 0))
+    assert_allclose(kde.covariance_[::2, ::2], without.covariance_)
+    assert_allclose(kde.sample(9, 0), np.insert(without.sample(9, 0), 1, 5, axis=1))
+    with pytest.raises(ValueError, match="feature 1 is constant"):
+        kde.pdf_grid()

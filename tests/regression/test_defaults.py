@@ -77,7 +77,7 @@ def held_out(model, name, max_rows, other_units):
 @pytest.mark.filterwarnings("ignore::scipy.linalg.LinAlgWarning:sklearn")
 @pytest.mark.parametrize("name", TARGETS)
 @pytest.mark.parametrize("model", MODELS)
-def test_matches_sklearn_and_ignores_the_units(model, name, request):
+def test_matches_sklearn_and_ignores_the_units(model, name):
     ours, peers = MODELS[model]
     data = name, 10**4 if model == "Ridge" else MAX_ROWS
     (raw, score), (rescaled, _) = (held_out(ours, *data, u) for u in (False, True))
@@ -86,7 +86,4 @@ def test_matches_sklearn_and_ignores_the_units(model, name, request):
         rescaled, raw, atol=raw.std() * (1e-3 if model == "tuned" else 1e-6)
     )
     theirs = [held_out(peer, *data, u)[1] for peer in peers for u in (False, True)]
-    if (model, name) == ("KernelRidge", "promoters"):
-        reason = "lam = 1 is too strong for 70 rows: 0.86 against 0.89"
-        request.applymarker(pytest.mark.xfail(reason=reason, strict=True))
     assert score > max(theirs) - 0.02

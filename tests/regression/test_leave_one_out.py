@@ -145,3 +145,13 @@ def test_the_default_penalties_reach_low_enough_for_exact_data():
     x = np.linspace(-1, 1, 20)
     model = kk.KernelRidgeCV(kk.Polynomial(3)).fit(x, x**3)
     assert_allclose(model.predict([2]), 8, rtol=1e-5)
+
+
+@pytest.mark.parametrize("fit_intercept", [True, False])
+def test_the_default_penalties_end_alike_with_and_without_features(fit_intercept):
+    X = np.random.default_rng(0).normal(3, 1, size=(40, 2))
+    k, y = kk.Polynomial(2), np.sin(X[:, 0])
+    primal = kk.KernelRidgeCV(k, fit_intercept=fit_intercept).fit(X, y)
+    dual = kk.KernelRidgeCV("precomputed", fit_intercept=fit_intercept).fit(k(X), y)
+    assert dual.lams_[-1] == pytest.approx(primal.lams_[-1])
+    assert dual.lam_ == pytest.approx(primal.lam_)
