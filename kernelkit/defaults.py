@@ -10,6 +10,7 @@ from sklearn.utils.sparsefuncs import mean_variance_axis
 
 from .kernels import RBF
 from .kernels.points import Points
+from .numerics.samples import Sample
 from .validation import Array, as_weights
 
 IGNORING_WIDTH = 1e100  # no difference counts beside it, and its square is finite
@@ -78,10 +79,5 @@ def _standard_deviations(X: Any, p: Array) -> Array:
         mean, variance = mean_variance_axis(X.tocsr().astype(float), 0, weights=p)
         std = np.sqrt(variance)
     else:
-        # Measured from a row and in units of the range, squares keep their digits.
-        span = np.ptp(X, axis=0)
-        U = (X - X[0]) / np.where(span > 0, span, 1)
-        centre = p @ U
-        U -= centre
-        mean, std = X[0] + span * centre, span * np.sqrt(p @ np.square(U, out=U))
+        mean, std = p @ X, Sample(X, p, np.ones(len(p))).std()
     return np.where(std > 2 * np.finfo(float).eps * np.abs(mean), std, 0)

@@ -12,7 +12,7 @@ from .defaults import MOSTLY_ZEROS, default_kernel
 from .estimator import Estimator
 from .kernels.points import Points, SparsePoints, as_dense_or_sparse
 from .numerics.balls import ALMOST, BallSearch, Neighbors
-from .numerics.products import at_entries, with_values
+from .numerics.products import divided
 from .numerics.samples import Sample, are_counts, column_limits, differ
 from .numerics.solves import EPS
 from .validation import (
@@ -258,13 +258,6 @@ def spreads(sample: Sample) -> list[Array]:
     else:
         std = sample.robust_std()
     return [np.where(varies, spread, np.inf) for spread in (std, high - low)]
-
-
-def divided(x: Any, scale: Array) -> Points:
-    """Return x / scale, which is sparse if `x` is."""
-    if issparse(x):
-        return SparsePoints(with_values(x, x.data / at_entries(scale, x)))
-    return x / scale
 
 
 def _votes(near: Neighbors, k: int) -> Array:

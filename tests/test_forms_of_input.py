@@ -28,7 +28,9 @@ CLASSES = [
 MODELS = [
     cls(**{name: v for name, v in SETTINGS.items() if name in cls().get_params()})
     for cls in CLASSES
-] + [kk.GaussianProcess(tune=True), kk.KernelPCA(n_components=2)]
+]
+MODELS += [kk.GaussianProcess(tune=True), kk.KernelPCA(n_components=2)]
+MODELS += [kk.SVC(tol=1e-8, cache_size=0.005, fit_intercept=False)]
 # Random Fourier features need the points themselves, and a kernel with a spectrum.
 BY_VALUES = [m for m in MODELS if not isinstance(m, kk.RandomFourierFeatures)]
 UNTUNED = [m for m in BY_VALUES if not getattr(m, "tune", False)]
@@ -238,6 +240,8 @@ def test_two_samples_may_be_sparse_or_tables():
 
     for k in (None, kk.RBF(2), kk.Linear()):
         assert_same(statistic(sparse.csr_array(X), k), statistic(X, k))
+        mixed = kk.mmd_test(sparse.csr_array(X[:30]), X[30:], k, random_state=0)
+        assert_same(mixed.statistic, statistic(X, k))
     assert_same(
         statistic(TABLE, kk.Linear().on(list("abcd"))), statistic(X, kk.Linear())
     )
@@ -251,3 +255,32 @@ def test_ridge_hands_every_form_to_its_features():
     k = kk.RBF(2)
     assert_same(predictions(k, sparse.csr_array(X)), predictions(k, X))
     assert_same(predictions(k.on(list("abcd")), TABLE), predictions(k, X))
+    by_values, by_points = (
+        kk.Ridge(features=kk.Nystroem(kernel)) for kernel in ("precomputed", k)
+    )
+    assert_same(
+        cross_val_predict(by_values, k(X), Y), cross_val_predict(by_points, X, Y)
+    )
+
+
+def test_nystroem_takes_a_matrix_that_float32_has_rounded():
+    K = kk.RBF(3)(np.linspace(0, 9, 80)).astype(np.float32)
+    Phi = kk.Nystroem("precomputed").fit_transform(K)
+    assert np.allclose(Phi @ Phi.T, K, atol=1e-5)
+
+
+def test_fourier_features_pass_over_text_in_other_columns():
+    model = kk.RandomFourierFeatures(random_state=0)
+    expected = answers(model, kk.RBF(2), X[:45, 2], X[45:, 2])
+    for column in ("c", [2]):
+        k = kk.RBF(2).on(column)
+        assert_same(answers(model, k, TABLE[:45], TABLE[45:]), expected)
+
+
+def test_the_mmd_and_distances_of_mixed_tables():
+    k = kk.RBF(2).on(["a", "b"]) + kk.Delta().on("island") + kk.Linear().on("c")
+    K, c = k(TABLE), np.repeat([1 / 40, -1 / 20], [40, 20])
+    for Z in (TABLE[40:], TABLE.iloc[40:, ::-1]):
+        assert_allclose(kk.mmd_squared(TABLE[:40], Z, k, False), c @ K @ c)
+    squares = np.add.outer(K.diagonal(), K.diagonal()) - 2 * K
+    assert_allclose(kk.feature_distances(k, TABLE) ** 2, squares, atol=1e-9)

@@ -6,13 +6,13 @@ same variance, and their best bandwidths differ from its by under 2%.
 """
 
 import math
-import warnings
 from collections.abc import Callable
 
 import numpy as np
 from scipy.optimize import brentq, minimize_scalar
 from scipy.spatial import KDTree
 
+from ..estimator import warn
 from ..numerics.blocks import map_blocks
 from ..numerics.distances import squared_distances
 from ..numerics.pair_sums import PairSums
@@ -47,10 +47,9 @@ def bandwidth_by_rule(rule: str, sample: Sample) -> Array:
         return spread * alone * n ** (1 / 5 - 1 / (d + 4))
     best = _cross_validated(rule, scaled)
     if best is None:
-        warnings.warn(
+        warn(
             f"the {rule!r} criterion has no minimum on these data, which happens when "
-            "many values are tied. Using Silverman's rule instead",
-            stacklevel=5,
+            "many values are tied. Using Silverman's rule instead"
         )
     return spread * (best or silverman_factor(n, d))
 

@@ -1,6 +1,5 @@
 """The histogram as a density (lecture 1)."""
 
-import warnings
 from functools import reduce
 from typing import Any, Self
 
@@ -8,7 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.base import DensityMixin
 
-from ..estimator import Estimator
+from ..estimator import Estimator, warn
 from ..numerics.binning import cell_of, count_in_cells
 from ..validation import (
     Array,
@@ -101,10 +100,9 @@ class Histogram(DensityMixin, Estimator):
         else:
             outside = self.fit(X, sample_weight=sample_weight).outside_
         if outside:
-            warnings.warn(
+            warn(
                 "some points lie beyond the bins that you fixed. They are counted in "
-                "outside_, and left out of the density",
-                stacklevel=2,
+                "outside_, and left out of the density"
             )
         return self
 

@@ -8,8 +8,9 @@ from numpy.typing import ArrayLike
 from sklearn.base import DensityMixin
 
 from ..kernels.points import as_dense_or_sparse
-from ..neighbors import NeighborsEstimator, divided, spreads
+from ..neighbors import NeighborsEstimator, spreads
 from ..numerics.balls import BallSearch, Neighbors
+from ..numerics.products import divided
 from ..numerics.samples import Sample, column_limits, differ
 from ..validation import Array
 

@@ -15,6 +15,7 @@ from sklearn.base import clone
 from .. import kernels
 from ..kernels import Kernel, as_kernel
 from ..kernels.points import Points, concatenate, count_distinct, is_dense
+from ..mercer.psd import rounding_of
 from ..numerics.blocks import for_blocks
 from ..validation import Array, as_finite, check_column_order, column_names
 
@@ -52,10 +53,11 @@ def feature_distances(kernel: Any, X: Any, Z: Any = None) -> Array:
     k = without_offsets(kernel, X)
     D = k(X, Z)
     xx, zz = (D.diagonal().copy(),) * 2 if Z is X else (k.diag(X), k.diag(Z))
+    allowed = 0 if kernel.is_proved else rounding_of(D)
     D *= -2
     D += xx[:, None] + zz
     size = max(np.abs(xx).max(), np.abs(zz).max())
-    if not kernel.is_proved and D.min() < -RESOLUTION * size:
+    if not kernel.is_proved and D.min() < -allowed * size:
         i, j = np.unravel_index(D.argmin(), D.shape)
         raise ValueError(
             f"{kernel!r} is not a valid kernel: it puts points {i} and {j} at a "

@@ -128,7 +128,7 @@ def concatenate(samples: list[Points]) -> Points:
 
 def count_distinct(X: Points) -> int:
     """Return how many different points there are."""
-    return len(np.unique(X, axis=0) if is_dense(X) else set(keys(X)))
+    return len(set(keys(X)))
 
 
 def keys(X: Any) -> list[Hashable]:

@@ -123,7 +123,8 @@ class Laplacian(Radial):
 
     def profile(self, D: Array, d: int) -> Array:
         r = np.sqrt(D, out=D)
-        return exp(np.negative(r, out=r))
+        r *= -1
+        return exp(r)
 
     def latex(self, x: str, z: str) -> str:
         return r"\exp" + bracket(f"-{distance(x, z, self.scale)}")
@@ -230,7 +231,8 @@ class RationalQuadratic(Radial):
     def profile(self, D: Array, d: int) -> Array:
         D /= 2 * float(self.alpha)
         logs = np.log1p(D, out=D)  # 1 + D would round to 1 when alpha is huge
-        return exp(np.multiply(-float(self.alpha), logs, out=D))
+        logs *= -float(self.alpha)
+        return exp(logs)
 
     def latex(self, x: str, z: str) -> str:
         ratio = rf"\frac{{{distance(x, z, self.scale)}^2}}{{{number(2 * self.alpha)}}}"

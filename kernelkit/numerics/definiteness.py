@@ -1,22 +1,14 @@
 """The sign of c'Kc, over all vectors c or only over those that sum to 0."""
 
-from itertools import combinations_with_replacement
-
 import numpy as np
 from scipy.linalg import eigh, lapack
 
 from ..validation import Array
 
-TILE_SIDE = 256  # a tile and its mirror image fit in the cache together
-
 
 def is_symmetric(K: Array, tolerance: float) -> bool:
     """Whether no entry of K - K' is larger than `tolerance`."""
-    spans = [slice(i, i + TILE_SIDE) for i in range(0, len(K), TILE_SIDE)]
-    return all(
-        abs(K[rows, columns] - K[columns, rows].T).max() <= tolerance
-        for rows, columns in combinations_with_replacement(spans, 2)
-    )
+    return bool((K - K.T).max() <= tolerance)
 
 
 def eigenvalues_exceed(K: Array, bound: float, zero_sum: bool = False) -> bool:

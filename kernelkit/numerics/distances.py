@@ -18,7 +18,7 @@ from scipy.spatial.distance import cdist
 
 from ..validation import Array
 from .blocks import for_blocks, row_blocks
-from .products import at_entries, inner_products_with, squared_norms, with_values
+from .products import divided, inner_products_with, squared_norms
 
 # An entry below this share of |x|^2 + |z|^2 has lost four of its sixteen digits.
 SUSPECT_SHARE = 1e-4
@@ -96,7 +96,7 @@ class SquaredDistancesTo:
 
     def _by_sparse_product(self, X: sparse.csr_array) -> Array:
         """The same plan, but with no centring, which would fill in the zeros."""
-        U, (products, zz) = self._scaled(X), self._sparse_factor
+        U, (products, zz) = divided(X, self.scale), self._sparse_factor
         xx = squared_norms(U)[:, None]
         D = products(-2 * U)
         D += xx
@@ -104,16 +104,13 @@ class SquaredDistancesTo:
         i, j = np.nonzero(~(D > 2 * SUSPECT_SHARE * xx))  # NaN is suspect too
         for some in row_blocks(len(i), X.nnz // len(D)):
             differences = X[i[some]] - self.Z[j[some]]
-            D[i[some], j[some]] = squared_norms(self._scaled(differences))
+            D[i[some], j[some]] = squared_norms(divided(differences, self.scale))
         return D
 
     @cached_property
     def _sparse_factor(self) -> tuple[Callable[[Any], Array], Array]:
-        V = self._scaled(self.Z)
+        V = divided(self.Z, self.scale)
         return inner_products_with(V), squared_norms(V)
-
-    def _scaled(self, X: sparse.csr_array) -> sparse.csr_array:
-        return with_values(X, X.data / at_entries(self.scale, X))
 
 
 def _expand(X: Array, centre: Array, scale: Array) -> Array:

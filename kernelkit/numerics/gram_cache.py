@@ -14,8 +14,8 @@ from numpy.typing import NDArray
 from ..validation import Array, Indices, require_memory
 from .blocks import for_each, row_blocks
 from .compiled import compiled
+from .solves import EPS
 
-EPS = float(np.finfo(float).eps)
 STORED_ENTRIES_A_TASK = 2**19  # reading one is far cheaper than computing it
 Mask = NDArray[np.bool_]
 

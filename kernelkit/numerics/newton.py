@@ -11,8 +11,8 @@ import numpy as np
 from scipy.linalg.lapack import dposv
 
 from ..validation import Array
+from .solves import EPS
 
-EPS = np.finfo(float).eps
 FIRST_GROUP = 64
 
 

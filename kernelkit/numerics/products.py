@@ -55,6 +55,13 @@ def with_values(X: sparse.csr_array, values: Array) -> sparse.csr_array:
     return sparse.csr_array((values, X.indices, X.indptr), shape=X.shape)
 
 
+def divided(X: Any, scale: Any) -> Any:
+    """Return X / scale, for a number or one a column. A sparse X stays sparse."""
+    if sparse.issparse(X):
+        return type(X)(with_values(X, X.data / at_entries(scale, X)))
+    return X / scale
+
+
 def at_entries(per_column: Any, X: sparse.csr_array) -> Array:
     """Spread a number, or one number a column, over the stored entries of X."""
     return np.broadcast_to(per_column, X.shape[1])[X.indices]

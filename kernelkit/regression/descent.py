@@ -10,7 +10,6 @@ from ..numerics.solves import indefinite_error, resolution
 from ..numerics.symmetric import Symmetric
 from ..validation import (
     Array,
-    check_fitted,
     non_negative,
     positive,
     require_memory,
@@ -108,10 +107,9 @@ class KernelGD(DualRegressor):
 
         The shape is (n_steps + 1, m) or (n_steps + 1, m, n_targets).
         """
-        check_fitted(self, "dual_coef_")
+        X = self._query_points(X)
         if not self._path:
             raise ValueError("the steps were not kept: fit with keep_path=True")
-        X = self._query_points(X)
         alphas, intercepts = map(np.hstack, zip(*self._path, strict=True))
         f = self.kernel_.dot(X, self.X_fit_[self._used], alphas) + intercepts
         return f.reshape(len(X), -1, *self._target_shape).swapaxes(0, 1)

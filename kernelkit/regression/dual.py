@@ -9,7 +9,7 @@ from sklearn.base import MultiOutputMixin, RegressorMixin
 from ..estimator import KernelEstimator
 from ..kernels.points import Points
 from ..numerics.primal import Primal, needs_primal
-from ..validation import Array, as_targets, as_weights, check_fitted, require_memory
+from ..validation import Array, as_targets, as_weights, require_memory
 from .rounding import require_digits
 
 DEFAULT_LAM = 0.1  # for the default kernel: noise with a tenth of the signal's variance
@@ -72,7 +72,6 @@ class DualRegressor(MultiOutputMixin, RegressorMixin, KernelEstimator):
 
     def predict(self, X: Any) -> Array:
         """Return f(x) for each point, shape (m,) or (m, n_targets)."""
-        check_fitted(self, "dual_coef_")
         return self._f(self._query_points(X))
 
     def _f(self, X: Points) -> Array:

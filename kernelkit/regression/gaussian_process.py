@@ -25,7 +25,6 @@ from ..validation import (
     as_generator,
     as_targets,
     as_weights,
-    check_fitted,
     non_negative,
     require_memory,
     whole,
@@ -140,7 +139,7 @@ class GaussianProcess(RegressorMixin, KernelEstimator):
         With `return_std`, return its standard deviation too. That is the uncertainty
         about f(x); with `include_noise`, it is the uncertainty about a new reading y.
         """
-        X = self._query(X)
+        X = self._query_points(X)
         mean = self.mean_ + self._mean(X)
         if not return_std:
             return mean
@@ -167,7 +166,7 @@ class GaussianProcess(RegressorMixin, KernelEstimator):
 
     def covariance(self, X: Any) -> Array:
         """Return the posterior covariance of f at m points, shape (m, m)."""
-        X = self._query(X)
+        X = self._query_points(X)
         _require_room_for_covariance(X)
         if self._primal:
             R = self._primal.covariance_root(X, noise=1)
@@ -197,10 +196,6 @@ class GaussianProcess(RegressorMixin, KernelEstimator):
         _require_room_for_covariance(X)
         _require_valid(k, X)
         return mean + _draw(k(X), n_samples, random_state)
-
-    def _query(self, X: Any) -> Points:
-        check_fitted(self, "dual_coef_")
-        return self._query_points(X)
 
     def _readings(
         self, X: Any, y: ArrayLike, sample_weight: ArrayLike | None

@@ -21,7 +21,6 @@ from ..validation import (
     as_targets,
     as_training_points,
     as_weights,
-    check_fitted,
     one_of,
 )
 
@@ -80,7 +79,6 @@ class NadarayaWatson(MultiOutputMixin, RegressorMixin, Estimator):
 
     def predict(self, X: ArrayLike) -> Array:
         """Return f(x) for each point, shape (m,) or (m, n_targets)."""
-        check_fitted(self, "bandwidth_")
         X = as_query_points(self, X)
         log_W = log_windows(self._window, self._x_i, self.bandwidth_)
         f = _local_averages(log_W, X, self._y_i, self._w_i)

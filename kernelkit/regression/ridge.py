@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.sparse import issparse
 from sklearn.base import MultiOutputMixin, RegressorMixin, clone
-from sklearn.utils import Tags
+from sklearn.utils import Tags, get_tags
 from sklearn.utils.validation import has_fit_parameter
 
 from ..estimator import Estimator, KernelEstimator
@@ -113,6 +113,8 @@ class Ridge(MultiOutputMixin, RegressorMixin, Estimator):
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
         tags.input_tags.sparse = True
+        if isinstance(self.features, KernelEstimator):  # it may be "precomputed"
+            tags.input_tags.pairwise = get_tags(self.features).input_tags.pairwise
         return tags
 
     def _points(self, X: Any) -> Points:

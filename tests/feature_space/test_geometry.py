@@ -93,3 +93,10 @@ def test_tables_with_swapped_columns_are_refused():
     table = pd.DataFrame({"a": [0, 1], "b": [2, 5]})
     with pytest.raises(ValueError, match="columns"):
         kk.feature_distances(kk.RBF(), table, table[["b", "a"]])
+
+
+def test_float32_rounding_does_not_make_a_kernel_invalid():
+    X = np.random.default_rng(0).random((5, 3))
+    X = np.r_[X, X + 1e-5, X - 1e-5]
+    found = kk.feature_distances(lambda x, z: np.float32(x @ z), X)
+    assert np.allclose(found, kk.feature_distances(kk.Linear(), X), atol=1e-3)
