@@ -68,19 +68,19 @@ class Kernel(PairFunction):
     __array_ufunc__: ClassVar[None] = None  # so that np.float64(2) * k reaches __rmul__
 
     def __add__(self, other: Any) -> "Kernel":
-        if isinstance(other, Real):
+        if _is_number(other):
             other = Constant(other)
         return Sum.of(self, other)
 
     def __radd__(self, other: Any) -> "Kernel":
-        if not isinstance(other, Real):
+        if not _is_number(other):
             return Sum(other, self)
         if other == 0:  # sum(kernels) starts from 0
             return self.__sklearn_clone__()
         return Sum.of(Constant(other), self)
 
     def __mul__(self, other: Any) -> "Kernel":
-        if isinstance(other, Real):
+        if _is_number(other):
             return Scaled(self, other)
         return Product.of(self, other)
 
@@ -629,6 +629,10 @@ def keeps_valid(value: float, name: str) -> None:
 def operand(k: Kernel, precedence: int) -> str:
     """Return the repr of `k`, in brackets if it binds less than `precedence`."""
     return f"({k!r})" if getattr(k, "precedence", ATOM) < precedence else repr(k)
+
+
+def _is_number(value: Any) -> bool:
+    return isinstance(value, Real)
 
 
 def _for(k: Kernel, X: Points) -> Points:

@@ -85,7 +85,7 @@ def check_mercer(
         # Of all unit vectors c, the lowest eigenvector makes c'Kc the smallest.
         _, c = lowest_eigenpair(K, zero_sum=conditional)
         rounding = checker.rounding(K)
-        return c @ K @ c < -rounding or not is_symmetric(K, rounding)
+        return float(c @ K @ c) < -rounding or not is_symmetric(K, rounding)
 
     found = _search(point_sets, breaks_the_condition, checker)
     if found is None:

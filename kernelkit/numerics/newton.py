@@ -52,7 +52,7 @@ def newton_steps(
         new, gain, at_top = _step(rows[:, group], slopes, old, floor, ceiling, keep_sum)
         beta[group] = new
         e -= (new - old) @ rows
-        budget += smo_work * gain / smo_gain
+        budget += float(smo_work * gain / smo_gain)
         budget -= m**3 / 100 + 10 * m**2 + m * len(beta) + 1e5
         if at_top:
             if size >= len(free):

@@ -29,7 +29,7 @@ TARGETS = {
     "digits": "label",
     "breast_cancer": "label",
 }
-MAX_ROWS, MIN_ROWS_FOR_ONE_FOLD = 450, 300
+MAX_ROWS = 450
 KERNEL_RIDGES = [kernel_ridge.KernelRidge(), kernel_ridge.KernelRidge(kernel="rbf")]
 PROCESSES = [gaussian_process.GaussianProcessRegressor()]
 # scikit-learn has neither of these bases. Its nearest are splines and random waves.
@@ -67,7 +67,7 @@ def held_out(model, name, max_rows, other_units):
     if other_units:
         X = X * 10 ** np.random.default_rng(0).uniform(-4, 4, X.shape[1])
     fold = np.arange(len(y)) % 3
-    folds = [fold == i for i in range(1 if len(y) >= MIN_ROWS_FOR_ONE_FOLD else 3)]
+    folds = [fold == i for i in range(3)]
     f = [clone(model).fit(X[~out], y[~out] * y_unit).predict(X[out]) for out in folds]
     f, y = np.hstack(f) / y_unit, np.hstack([y[out] for out in folds])
     return f, np.mean((f > 0.5) == y) if TARGETS[name] == "label" else r2_score(y, f)
