@@ -9,6 +9,7 @@ still. An untrusted notebook runs no style, but it tries to show no widget eithe
 import ipywidgets as widgets
 from IPython.display import display
 
+WIDGET_VIEW = "application/vnd.jupyter.widget-view+json"
 # A widget that is still on the page when its kernel restarts is marked "disconnected".
 HIDE_DEAD_WIDGET = """<style>
 .jp-OutputArea-child:has(.kk-still)
@@ -28,4 +29,6 @@ def show_live(widget: widgets.Widget, still: str, text: str, action: str) -> Non
     hide_still = f"<style>.{name} {{ display: none; }}</style>"
     box = widgets.VBox([widget, widgets.HTML(hide_still, layout={"display": "none"})])
     box.add_class("kk-live")
-    display(box._repr_mimebundle_() | {"text/plain": ""}, raw=True)
+    # Written out, because ipywidgets 7, which some hosts keep, has no method for it.
+    view = {"version_major": 2, "version_minor": 0, "model_id": box.model_id}
+    display({WIDGET_VIEW: view, "text/plain": ""}, raw=True)
