@@ -22,13 +22,13 @@ function allowBreaks(formula) {
   let depth = 0;
   let clause, side, term;
   for (const atom of atoms) {
+    // TeX sets a relation off with space 4, and a plus or minus with space 3.
+    const space = depth === 0 && atom.matches("mjx-mo") && atom.getAttribute("space");
     // A short left-hand side would look lost on a line of its own.
-    const mayBreak = depth === 0 && atom.matches("mjx-mo") && clause?.querySelectorAll("mjx-c")[4];
-    const space = mayBreak && atom.getAttribute("space");
-    const isNewClause = !clause;
-    if (isNewClause) clause = appendBox(formula, "kk-breaks");
-    if (isNewClause || space === "4") side = appendBox(clause, "kk-breaks");
-    if (isNewClause || space === "4" || space === "3") term = appendBox(side, "kk-unbroken");
+    const isNewSide = !clause || (space === "4" && clause.querySelectorAll("mjx-c").length > 4);
+    clause ??= appendBox(formula, "kk-breaks");
+    if (isNewSide) side = appendBox(clause, "kk-breaks");
+    if (isNewSide || space === "3") term = appendBox(side, "kk-unbroken");
     term.append(atom);
     const symbols = symbolsOf(atom);
     depth += symbols.split(OPENS).length - symbols.split(CLOSES).length;

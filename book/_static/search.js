@@ -11,7 +11,7 @@ function fold(text) {
   return plain.replace(/o[eu]/g, "o").replace(/z/g, "s").replace(/center/g, "centre");
 }
 
-const wordsOf = (text) => fold(text).match(WORD) ?? [];
+const foldedWords = (text) => fold(text).match(WORD) ?? [];
 
 // A word of the book matches if it starts with one of these.
 function stemsOf(query) {
@@ -27,13 +27,13 @@ function matchesIn(text, stems) {
 }
 
 function score(record, stems, isCode) {
-  const [title, page, text] = [record.title, record.page, record.text].map(wordsOf);
+  const [title, page, text] = [record.title, record.page, record.text].map(foldedWords);
   const count = (words, phrase) =>
     words.filter((_, i) => phrase.every((stem, j) => words[i + j]?.startsWith(stem))).length;
   if (!stems.every((stem) => count(title, [stem]) || count(text, [stem]))) return null;
 
   const mentions = count(text, stems);
-  let total = (KIND_BONUS[record.kind] ?? 0) + 3 * Math.log1p(mentions);
+  let total = (KIND_BONUS[record.kind] ?? 0) + 4 * Math.log1p(mentions / (1 + text.length / 300));
   if (count(page, stems)) total += 2;
   const inTitle = stems.every((stem) => count(title, [stem]));
   // The less else a title says, the more surely its section is about the query.
