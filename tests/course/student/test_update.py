@@ -139,6 +139,15 @@ def test_homework_that_a_zip_leaves_out_stays(folder, tmp_path):
     assert (tmp_path / "fresh" / LECTURE).read_bytes() == SECOND[LECTURE]
 
 
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+def test_a_notebook_saved_by_another_editor_is_merged(folder, second, encoding):
+    text = (folder / LECTURE).read_text(encoding="utf-8")
+    (folder / LECTURE).write_text(text, encoding=encoding, newline="\r\n")
+    kernelkit("update", second)
+    cells = sources(folder / LECTURE)
+    assert (cells["a"], cells["note"]) == ("a = 2", "# σ is the width")
+
+
 def test_a_damaged_notebook_is_set_aside(folder, second):
     (folder / LECTURE).write_text('{"cells": [{"source": "my no')
     kernelkit("update", second)
