@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 from scipy import sparse
+from sklearn.utils.extmath import safe_sparse_dot
 
 from ..validation import Array
 from .blocks import TILE, row_blocks
@@ -27,15 +28,15 @@ def inner_products_with(Z: Any) -> Callable[[Any], Array]:
         shape=(d, n_common),
     )
     common = (Z @ choose).toarray().T
-    rare = with_values(Z, Z.data * ~is_common[Z.indices]).T.tocsr()
+    rare = with_values(Z, Z.data * ~is_common[Z.indices]).T.tocsr().astype(float)
     rare.eliminate_zeros()
 
     def products(X: Any) -> Array:
-        X = sparse.csr_array(X)
+        X = sparse.csr_array(X, dtype=float)
         chosen = X @ choose
         if not rare.nnz and n_common <= n:  # as for short substrings of DNA
             return chosen.toarray() @ common
-        P = (X @ rare).toarray()
+        P = safe_sparse_dot(X, rare, dense_output=True)
         for rows in row_blocks(len(P), n_common, TILE) if n_common else []:
             P[rows] += chosen[rows].toarray() @ common
         return P
