@@ -10,7 +10,7 @@ from collections.abc import Callable
 from typing import Any
 
 import numpy as np
-from scipy.linalg import qr, svd
+from scipy.linalg import lapack, qr, svd
 
 from ..validation import Array
 from .solves import EPS, rounding_share
@@ -56,10 +56,10 @@ class Primal:
         # Subtracting one point is exact, where subtracting the mean is rounded.
         self._origin = Phi[weights.argmax()] * centre
         Phi = Phi - self._origin
-        self._mean = np.average(Phi, axis=0, weights=weights) * centre
-        self.Q, singular_values, self.V = _accurate_svd(
-            np.sqrt(weights)[:, None] * (Phi - self._mean)
-        )
+        self._mean = weights @ Phi / weights.sum() * centre
+        Phi -= self._mean
+        Phi *= np.sqrt(weights)[:, None]
+        self.Q, singular_values, self.V = _accurate_svd(Phi)
         self.mu = singular_values**2
 
     @property
@@ -112,9 +112,11 @@ class Primal:
 
 def _accurate_svd(Phi: Array) -> tuple[Array, Array, Array]:
     """Return Q, s and V with Phi = Q diag(s) V', whatever the units of the columns."""
+    # Pivoting is slow on a tall matrix, so first make it square: Phi = H R.
+    R, times_H = _householder_qr(Phi)
     # Judge the rank with columns of equal length, so that a small one is not lost.
-    size = np.hypot.reduce(Phi, axis=0, initial=0.0)
-    Q, R, order = qr(Phi / np.where(size > 0, size, 1), mode="economic", pivoting=True)
+    size = np.hypot.reduce(R, axis=0, initial=0.0)
+    Q, R, order = qr(R / np.where(size > 0, size, 1), mode="economic", pivoting=True)
     rounding = rounding_share(Phi.shape[1] + int(np.sqrt(len(Phi))))
     rank = int(np.sum(np.abs(R.diagonal()) > rounding))
     # Put the largest columns first: QR iteration then keeps the small ones' digits.
@@ -122,4 +124,21 @@ def _accurate_svd(Phi: Array) -> tuple[Array, Array, Array]:
     pivots = np.abs(R.diagonal())
     is_graded = rank and pivots[0] > MAX_PLAIN_CONDITION * pivots[-1]
     V, s, Ut = svd(R.T, False, lapack_driver="gesvd" if is_graded else "gesdd")
-    return Q[:, :rank] @ (P @ Ut.T), s, V[np.argsort(order)]
+    return times_H(Q[:, :rank] @ (P @ Ut.T)), s, V[np.argsort(order)]
+
+
+def _householder_qr(A: Array) -> tuple[Array, Callable[[Array], Array]]:
+    """Return R and the function ``B -> H @ B``, where A = H R and H'H = I."""
+    k = min(A.shape)
+    if k == 0:  # LAPACK refuses a matrix with no columns
+        return A[:0], lambda B: A
+    packed, T, _ = lapack.dgeqrt(k, A)  # H is the first k columns of I - W T W'
+    R, W = np.triu(packed[:k]), packed[:, :k]
+    W[:k] = np.tril(W[:k], -1) + np.eye(k)
+
+    def times_H(B: Array) -> Array:
+        product = W @ -(T @ (W[:k].T @ B))
+        product[:k] += B
+        return product
+
+    return R, times_H

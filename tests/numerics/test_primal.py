@@ -40,6 +40,12 @@ def test_least_squares_does_not_depend_on_the_units_of_the_columns(m):
     assert_allclose(units[:, None] * w, np.linalg.lstsq(X, Y)[0], atol=1e-9)
 
 
+@pytest.mark.parametrize("m", [0, 2])
+def test_features_that_do_not_vary_have_no_eigenvalues(m):
+    primal = Primal(np.copy, np.ones((3, m)), np.ones(3), centre=True)
+    assert (primal.Q.shape, primal.V.shape) == ((3, 0), (m, 0))
+
+
 def test_only_a_small_penalty_and_few_features_call_for_it():
     assert needs_primal(3, np.full(10, 1e18), lam=1)
     assert not needs_primal(3, np.ones(10), lam=1)
