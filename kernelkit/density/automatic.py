@@ -17,7 +17,7 @@ from functools import cache
 
 import numpy as np
 
-from ..numerics.balls import BallSearch, Neighbors
+from ..numerics.balls import BallSearch, Neighbors, nearest_of
 from ..numerics.samples import Sample
 from ..numerics.window_sums import Images, log_window_sum, whitening
 from ..validation import Array
@@ -97,7 +97,8 @@ class Trial:
         def log_p(recipe: Recipe) -> Array:
             return self._log_p(recipe, radii(recipe.power))
 
-        before, first = self._log_p(old, self._radii(old)), log_p(replace(new, c=0.7))
+        before = self._log_p(old, self._radii(old) if old.c else [0 * old.unit] * 2)
+        first = log_p(replace(new, c=0.7))
         if self._gain(first, before)[0] < worth / 2:  # as a rule, it ends here
             return old
 
@@ -145,8 +146,8 @@ def _radii(X: Array, sample: Sample, recipe: Recipe, share: float) -> Array:
 
     r_k = search.map(radius, U, k + 1)
     if X is not sample.points:
-        distance, nearest = search.nearest_rows(whiten(X), 1)
-        r_k = np.maximum(r_k[nearest[:, 0]], distance[:, 0])
+        distance, nearest = nearest_of(U, whiten(X))
+        r_k = np.maximum(r_k[nearest], distance)
     # Whole powers of sqrt(2) leave few widths, and the windows of one are summed fast.
     r_k = 2 ** (np.round(2 * np.log2(np.maximum(r_k, 1e-100))) / 2)
     return np.outer(r_k / math.sqrt(X.shape[1]), recipe.unit)

@@ -88,7 +88,8 @@ class Boundary:
 
     def wrap(self, X: Array) -> Array:
         """Return a copy of `X` with its periodic features between their bounds."""
-        X, (low, high) = X.copy(), self.limits[self.periodic].T
+        # Stored by column, a few long features are far faster to reduce.
+        X, (low, high) = X.copy(order="F"), self.limits[self.periodic].T
         turned = low + (X[:, self.periodic] - low) % (high - low)
         X[:, self.periodic] = np.minimum(turned, high)
         return X
@@ -104,7 +105,7 @@ class Boundary:
 
     def unroll(self, X: Array, weights: Array) -> Array:
         """Cut each circle opposite its mean, so that a rule sees 359 as next to 0."""
-        X = X.copy()
+        X = X.copy(order="F")
         for j in np.flatnonzero(self.periodic):
             period = self.limits[j, 1] - self.limits[j, 0]
             resultant = weights @ np.exp(2j * np.pi * X[:, j] / period)

@@ -185,3 +185,18 @@ class BallSearch:
         found = search(X[order], count)
         found[order] = found.copy()
         return found
+
+
+def nearest_of(Z: Array, X: Array) -> tuple[Array, Indices]:
+    """For each row of `X`, the distance to the nearest row of `Z`, and its index.
+
+    Earlier rows win ties. Along a sorted line, that takes only a bisection.
+    """
+    z, x = Z[:, 0], X[:, 0]
+    if Z.shape[1] > 1 or not (np.diff(z) > 0).all():
+        r, rows = BallSearch(Z, np.ones(len(Z))).nearest_rows(X, 1)
+        return r[:, 0], rows[:, 0]
+    halfway = z[:-1] / 2 + z[1:] / 2
+    rounding = HIDDEN_ROUNDING * np.diff(z) / 2 + EPS * np.abs(halfway)
+    rows = np.searchsorted(halfway + rounding, x)
+    return np.abs(x - z[rows]), rows

@@ -20,7 +20,8 @@ class Sample(NamedTuple):
     Attributes
     ----------
     points : ndarray of shape (m, d)
-        In one dimension they are sorted.
+        In one dimension they are sorted. They are stored by column, which is the
+        way that statistics read them.
     shares : ndarray of shape (m,)
         The weight at each point. They are positive, and sum to 1.
     copies : ndarray of shape (m,)
@@ -38,14 +39,26 @@ class Sample(NamedTuple):
         If every weight is a whole number, they count observations. Otherwise each row
         is one observation, and only the ratios between the weights matter.
         """
-        is_line = X.shape[1] == 1 and not issparse(X)
-        if is_line and (weights == 1).all():  # sorts, but finds no order
-            values, counts = np.unique(X, return_counts=True)
-            return cls(values[:, None], counts / len(X), counts.astype(float))
+        if (weights == 1).all() and not issparse(X):
+            return cls._counted(X)
         if are_counts(weights):
             return cls._pooled(X, weights, weights)
         relative = np.maximum(weights / weights.max(), 1e-100)  # squares must not be 0
         return cls._pooled(X, relative, np.ones(len(X)))
+
+    @classmethod
+    def _counted(cls, X: Array) -> Self:
+        if X.shape[1] == 1:  # sorting is faster than finding the order
+            rows = np.sort(X, axis=0)
+            is_new = np.append(True, rows[1:] != rows[:-1])
+        else:
+            order, is_new = _row_order(X)
+            rows = X.T.take(order, axis=1).T
+        if is_new.all():
+            return cls(rows, np.full(len(X), 1 / len(X)), np.ones(len(X)))
+        first = np.flatnonzero(is_new)
+        copies = np.diff(first, append=float(len(X)))
+        return cls(rows.T.take(first, axis=1).T, copies / len(X), copies)
 
     @classmethod
     def _pooled(cls, X: Array, weights: Array, copies: Array) -> Self:
@@ -61,32 +74,46 @@ class Sample(NamedTuple):
         """n or, if observations have unequal weights, Kish's (sum w)^2 / sum w^2."""
         return float(1 / (self.shares @ (self.shares / self.copies)))
 
+    @property
+    def _is_even(self) -> bool:
+        """Whether each point is one observation, and they all weigh the same."""
+        return bool(self.copies.max() == 1 and np.ptp(self.shares) == 0)
+
     def feature(self, j: int) -> "Sample":
         """The sample of feature `j` alone."""
         if self.points.shape[1] == 1:
             return self
+        if self._is_even:
+            return self._counted(self.points[:, [j]])
         return self._pooled(self.points[:, [j]], self.shares, self.copies)
 
     def std(self) -> Array:
         """Each feature's root mean square deviation, with no correction for n."""
-        low, span = self.points.min(axis=0), np.ptp(self.points, axis=0)
-        unit = (self.points - low) / np.where(span > 0, span, 1)  # squares stay finite
-        return span * np.sqrt(self.shares @ (unit - self.shares @ unit) ** 2)
+        unit = self.points - self.points.min(axis=0)
+        span = unit.max(axis=0)
+        unit /= np.where(span > 0, span, 1)  # so that squares stay finite
+        unit -= self.shares @ unit
+        return span * np.sqrt(self.shares @ np.square(unit, out=unit))
 
     def quantiles(self, q: list[float]) -> Array:
         """Shape (len(q), d). With equal weights, they are NumPy's of the rows."""
-        columns = []
+        columns, (m, d) = [], self.points.shape
+        if self._is_even:
+            rows = np.sort(self.points, axis=0) if d > 1 else self.points
+            fraction, i = np.modf(np.array(q) * (m - 1))
+            below, above = rows[i.astype(int)], rows[(i + (fraction > 0)).astype(int)]
+            return below + fraction[:, None] * (above - below)
         for x in self.points.T:
-            order = np.argsort(x) if self.points.shape[1] > 1 else slice(None)
+            order = np.argsort(x) if d > 1 else slice(None)
             x, shares, copies = x[order], self.shares[order], self.copies[order]
             # Lay the observations end to end. A point's run from `first` to `last`.
             end = np.cumsum(shares)
             half = np.minimum(shares / copies, 1 / copies.sum()) / 2
-            first, last = end - shares + half, end - half
-            target = first[0] + np.array(q) * (last[-1] - first[0])
+            target = half[0] + np.array(q) * (end[-1] - half[-1] - half[0])
             near = np.unique(np.searchsorted(end, target)[:, None] + [-1, 0, 1])
-            near = near[(near >= 0) & (near < len(x))]
-            knots = np.column_stack([first[near], last[near]]).ravel()
+            near = near[(near >= 0) & (near < m)]
+            first, last = end[near] - shares[near] + half[near], end[near] - half[near]
+            knots = np.column_stack([first, last]).ravel()
             columns.append(np.interp(target, knots, x[near].repeat(2)))
         return np.column_stack(columns)
 
@@ -109,15 +136,20 @@ class Sample(NamedTuple):
 
     def without_outliers(self) -> "Sample":
         """Centre on the median, and pull far points straight in: lines stay lines."""
-        spread, x = self.iqr() / 1.349, self.points - self.quantiles([0.5])
-        far = np.abs(x / np.where(spread > 0, spread, np.inf)).max(axis=1) / OUTLYING
-        for _ in range(4):  # a point may also be far across a ridge that others lie on
-            bulk = self._replace(points=x / np.maximum(far, 1)[:, None])
-            x, U = bulk.points, bulk.points / bulk.std()
-            inverse = np.linalg.pinv(U.T @ (self.shares[:, None] * U), hermitian=True)
-            squared = np.abs((U @ inverse * U).sum(axis=1))  # Mahalanobis distance
-            far = np.sqrt(squared) / (np.sqrt(x.shape[1]) + OUTLYING - 1)
-        return bulk
+        low, median, high = self.quantiles([0.25, 0.5, 0.75])
+        x = self.points - median
+        limit = np.where(differ(low, high), OUTLYING * (high - low) / 1.349, np.inf)
+        x /= np.abs(x / limit).max(axis=1, keepdims=True, initial=1)
+        unit = self._replace(points=x).std()
+        U, limit = x.T / unit[:, None], np.sqrt(len(unit)) + OUTLYING - 1
+        for _ in range(3):  # a point may also be far across a ridge that others lie on
+            inverse = np.linalg.pinv(U * self.shares @ U.T, hermitian=True)
+            squared = np.abs(np.einsum("ji,ji->i", inverse @ U, U))  # Mahalanobis
+            far = np.flatnonzero(squared > limit**2)
+            pull = limit / np.sqrt(squared[far])
+            U[:, far] *= pull
+            x[far] *= pull[:, None]
+        return self._replace(points=x)
 
     def halves(self) -> list["Sample"]:
         """Deal the observations into two samples, at random but always the same way."""
@@ -164,15 +196,23 @@ def distinct_rows(X: Array) -> tuple[Array, Indices]:
     """
     if issparse(X):
         return _distinct_sparse_rows(X)
+    order, is_new = _row_order(X)
+    place = np.empty(len(X), np.intp)
+    place[order] = np.cumsum(is_new) - 1
+    return X.take(order[is_new], axis=0), place
+
+
+def _row_order(X: Array) -> tuple[Indices, NDArray[np.bool_]]:
+    """Return the dictionary order, and which rows in it differ from the one before."""
     order = np.argsort(X[:, 0])
-    is_new = np.append(True, X[order[1:], 0] != X[order[:-1], 0])
+    first = X[:, 0][order]
+    is_new = np.append(True, first[1:] != first[:-1])
     tied = np.flatnonzero(~is_new | np.append(~is_new[1:], False))
     if X.shape[1] > 1 and len(tied):  # only these rows need their other features
         order[tied] = order[tied][np.lexsort(X[order[tied]].T[::-1])]
-        is_new[tied[1:]] = (X[order[tied[1:]]] != X[order[tied[:-1]]]).any(axis=1)
-    place = np.empty(len(X), np.intp)
-    place[order] = np.cumsum(is_new) - 1
-    return X[order[is_new]], place
+        rows = X.take(order[tied], axis=0)
+        is_new[tied[1:]] = (rows[1:] != rows[:-1]).any(axis=1)
+    return order, is_new
 
 
 def _distinct_sparse_rows(X: Any) -> tuple[Any, Indices]:

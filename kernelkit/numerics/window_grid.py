@@ -99,7 +99,7 @@ def _of_one_width(
     # A mirror turns a tilted window the other way, so each sign has its own transform.
     masses: dict[tuple[float, ...], Array] = {}
     for sign, shift in each_image(images):
-        moved = _binned((sign * (x_i - shift) - first) / step + margin, w_i, shape)
+        moved = _binned(x_i, w_i, shift + sign * first, sign * step, margin, shape)
         key = () if C is None else tuple(sign * sign[0])
         masses[key] = masses.get(key, 0) + moved
     for key, smooth in masses.items():
@@ -115,13 +115,18 @@ def _of_one_width(
     return total
 
 
-def _binned(positions: Array, weights: Array, shape: Indices) -> Array:
-    """Share each point's weight among the lattice nodes around it, by nearness."""
+def _binned(
+    x_i: Array, w_i: Array, first: Array, step: Array, margin: Indices, shape: Indices
+) -> Array:
+    """Share each point's weight among the lattice nodes around it, by nearness.
+
+    The lattice starts `margin` steps before `first`.
+    """
     masses = np.zeros(shape.prod())
-    for rows in row_blocks(len(positions), 2 ** len(shape)):
-        nodes, shares = np.zeros((1, 1), np.intp), weights[None, rows]
-        for position, length in zip(positions[rows].T, shape, strict=True):
-            # Each axis doubles the nodes around a point.
+    for rows in row_blocks(len(x_i), 2 ** len(shape)):
+        nodes, shares = np.zeros((1, 1), np.intp), w_i[None, rows]
+        for j, length in enumerate(shape):  # each axis doubles the nodes around a point
+            position = (x_i[rows, j] - first[j]) / step[j] + margin[j]
             on_lattice = position.clip(0, length - 1)
             below = np.minimum(on_lattice.astype(np.intp), length - 2)
             shares = shares * (position == on_lattice)

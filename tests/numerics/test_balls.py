@@ -22,3 +22,12 @@ def test_balls_are_those_of_all_the_distances(d, large, monkeypatch):
     r = np.sort(D)[:, [6]]
     expected = np.c_[r, (D < r).sum(axis=1), (D == r).sum(axis=1)]
     assert_allclose(balls.BallSearch(Z, np.ones(200)).map(summary, X, 7), expected)
+
+
+@pytest.mark.parametrize("unit", [1, 0.1, 1e-7 / 3])
+@pytest.mark.parametrize("z", [[4], [0, 2, 3, 7], [7, 0, 3, 3]])
+def test_the_earlier_of_two_nearest_rows_wins_in_any_units(z, unit):
+    Z, X = np.c_[z] + 100.0, np.arange(95, 112, 0.5)[:, None]
+    r, rows = balls.nearest_of(Z * unit, X * unit)
+    assert_allclose(r / unit, cdist(X, Z).min(axis=1), atol=1e-12)
+    assert rows.tolist() == cdist(X, Z).argmin(axis=1).tolist()

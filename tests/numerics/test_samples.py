@@ -34,6 +34,16 @@ def test_statistics_are_those_of_the_rows(seed, d, weight):
     assert_allclose(sample.feature(0).copies, np.unique(X[:, 0], return_counts=True)[1])
 
 
+@given(seeds, dimensions)
+def test_points_without_ties_give_the_same_statistics_faster(seed, d):
+    rng, q = np.random.default_rng(seed), [0, 0.25, 0.5, 0.9, 1]
+    X = rng.normal(size=(rng.integers(1, 50), d))
+    sample = Sample.of(X, np.ones(len(X)))
+    assert_array_equal(sample.points, np.unique(X, axis=0))
+    assert_allclose(sample.quantiles(q), np.quantile(X, q, axis=0), atol=1e-12)
+    assert_array_equal(sample.feature(d - 1).points[:, 0], np.sort(X[:, -1]))
+
+
 def test_a_subsample_keeps_heavy_points_and_the_distribution():
     x = np.append(np.random.default_rng(0).normal(size=9000), [5.0] * 1000)
     some = Sample.of(x[:, None], np.ones(len(x))).at_most(1000)

@@ -14,8 +14,9 @@ axes = [np.linspace(0, 1, 9), np.linspace(-0.2, 1, 7)]
 nodes = np.array(list(itertools.product(*axes)))
 every_window = pytest.mark.parametrize("window", ["gaussian", "biweight"])
 mixed, tilt = h * rng.choice([0.5, 1], (60, 1)), np.array([[1, 0.8], [0.8, 1]])
+floored = np.maximum(mixed, 0.12)  # these windows differ in shape too
 any_widths = pytest.mark.parametrize(
-    ("h_i", "C"), [(h, None), (mixed, None), (mixed, tilt)]
+    ("h_i", "C"), [(h, None), (mixed, None), (mixed, tilt), (floored, None)]
 )
 any_images = pytest.mark.parametrize(
     "images", [[[], []], [[(-1, 0.0)], [(1, -1.0), (1, 1.0)]]]
@@ -37,6 +38,7 @@ def plain(W, images, h_i, C):
 @pytest.mark.parametrize("many_terms", [0, np.inf], ids=["compiled", "NumPy"])
 def test_the_sum_is_the_plain_one(window, images, h_i, C, many_terms, monkeypatch):
     monkeypatch.setattr(window_sums, "MANY_TERMS", many_terms)
+    monkeypatch.setattr(window_sums, "FEW_TERMS", many_terms)
     monkeypatch.setattr(window_sums, "POINTS_AT_A_TIME", 25)
     W = WINDOWS[window]
     log_sums = window_sums.log_window_sum(W, nodes, x_i, h_i, w_i, images, C)
