@@ -2,24 +2,44 @@
 
 import argparse
 import importlib
-import pkgutil
+import sys
 
-from . import areas
 from .harness import rows
 
 HEADER = ["Work", "Size", "kernelkit", "Peer", "Peer's time", "Speed-up", "Remark"]
-AREAS = [module.name for module in pkgutil.iter_modules(areas.__path__)]
+# In the order of book/speed.md.
+AREAS = [
+    "svm",
+    "density",
+    "neighbors",
+    "kernels",
+    "regression",
+    "structured",
+    "further",
+]
 
 parser = argparse.ArgumentParser(prog="python -m benchmarks")
 parser.add_argument("areas", nargs="*", default=AREAS, help=", ".join(AREAS))
 parser.add_argument("--match", default="", help="only rows whose work or size has this")
 options = parser.parse_args()
+if unknown := set(options.areas) - set(AREAS):
+    parser.error(f"there is no area {min(unknown)!r}: choose from {', '.join(AREAS)}")
 
+table = []
 for area in options.areas:
-    module = importlib.import_module(f"{areas.__name__}.{area}")
+    module = importlib.import_module(f"benchmarks.areas.{area}")
     print(f"\n### {module.__doc__.splitlines()[0].rstrip('.')}\n")
     print("|", " | ".join(HEADER), "|\n" + "|---" * len(HEADER) + "|")
     for case in module.cases():
         if options.match in f"{case.work} {case.size}":
             for row in rows(case):
-                print("|", " | ".join(row), "|", flush=True)
+                print("|", " | ".join(row.cells), "|", flush=True)
+                table.append(row)
+
+print(
+    f"\nOf the {len(table)} comparisons, {sum(row.speed_up >= 2 for row in table)} "
+    f"reach twice the peer's speed, and in {sum(row.speed_up < 1 for row in table)} "
+    "kernelkit is the slower."
+)
+if not all(row.agrees for row in table):
+    sys.exit("Some answers differ.")

@@ -29,6 +29,7 @@ from kernelkit_course.student.lab import course_environment
 SOURCE = Path(__file__).parents[1] / "solutions" / "hw1" / "hw1.ipynb"
 SHARE_WRONG = 0.3
 FLOOR = 4
+HEADER = "| Grader | Submissions | Time | Each | Peak memory |\n|---|---|---|---|---|"
 
 
 def hand_in(assignment: Assignment, folder: Path, count: int) -> None:
@@ -102,16 +103,18 @@ def stock(course: Path) -> tuple[float, dict[str, float]]:
         }
 
 
+def report(grader: str, count: int, seconds: float, memory: str = "") -> None:
+    times = f"{seconds:.1f} s | {seconds / count:.2f} s"
+    print(f"| {grader} | {count} | {times} | {memory} |", flush=True)
+
+
 def side_by_side(assignment: Assignment, course: Path, count: int = 24) -> bool:
     hand_in(assignment, course / "submitted", count)
     our_time, _, our_scores = ours(course)
     their_time, their_scores = stock(course)
-    print("| Grader | Submissions | Time | Each |\n|---|---|---|---|")
-    for name, seconds in [
-        ("kernelkit grade", our_time),
-        ("nbgrader autograde and generate_feedback", their_time),
-    ]:
-        print(f"| {name} | {count} | {seconds:.1f} s | {seconds / count:.2f} s |")
+    print(HEADER)
+    report("`nbgrader autograde` and `generate_feedback`", count, their_time)
+    report("`kernelkit grade`", count, our_time)
     differ = {
         student: (our_scores.get(student), score)
         for student, score in their_scores.items()
@@ -125,13 +128,11 @@ def side_by_side(assignment: Assignment, course: Path, count: int = 24) -> bool:
 
 
 def scale(assignment: Assignment, root: Path) -> None:
-    print("| Submissions | Time | Each | Peak memory |\n|---|---|---|---|")
+    print(HEADER)
     for count in (24, 300):
         hand_in(assignment, root / str(count) / "submitted", count)
         seconds, peak, _ = ours(root / str(count), watch=True)
-        print(
-            f"| {count} | {seconds:.1f} s | {seconds / count:.2f} s | {peak:.0f} MB |"
-        )
+        report("`kernelkit grade`, for scale", count, seconds, f"{peak:.0f} MB")
 
 
 def main() -> None:

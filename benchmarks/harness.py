@@ -3,14 +3,12 @@
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
-SECONDS_A_TURN = 0.25
-MAX_RUNS_A_TURN = 200
-# BLAS and OpenMP threads spin for a while after a call, which would slow the next side.
-SECONDS_TO_SETTLE = 0.25
+SECONDS_A_TURN = 0.1
+QUIET_SECONDS, MOST_PAUSES = 0.025, 20
 
 
 def close(ours: Any, theirs: Any) -> bool:
@@ -19,7 +17,7 @@ def close(ours: Any, theirs: Any) -> bool:
 
 @dataclass(frozen=True)
 class Case:
-    """One row of the table. Each callable does the whole job and returns its answer."""
+    """One job of the table. Each callable does the whole job and returns its answer."""
 
     work: str
     size: str
@@ -29,11 +27,28 @@ class Case:
     agree: Callable[[Any, Any], bool] = close
 
 
+class Row(NamedTuple):
+    """Our time beside that of one peer."""
+
+    speed_up: float
+    agrees: bool
+    cells: list[str]
+
+
+def settle() -> None:
+    """Wait for BLAS and OpenMP threads to stop spinning, or they slow the next side."""
+    for _ in range(MOST_PAUSES):
+        before = time.process_time()
+        time.sleep(QUIET_SECONDS)
+        if time.process_time() - before < QUIET_SECONDS / 20:
+            return
+
+
 def best_time(job: Callable[[], Any]) -> tuple[float, Any]:
     """Give a job one turn, and return the time of its fastest run and its answer."""
-    time.sleep(SECONDS_TO_SETTLE)
+    settle()
     times: list[float] = []
-    while sum(times) < SECONDS_A_TURN and len(times) < MAX_RUNS_A_TURN:
+    while sum(times) < SECONDS_A_TURN:
         answer = None  # free its memory for the next run
         start = time.perf_counter()
         answer = job()
@@ -41,8 +56,8 @@ def best_time(job: Callable[[], Any]) -> tuple[float, Any]:
     return min(times), answer
 
 
-def rows(case: Case) -> list[list[str]]:
-    """Run a case, and return one row of text for each peer.
+def rows(case: Case) -> list[Row]:
+    """Run a case, and return one row for each peer.
 
     Every side has two turns, in rotation. The first to run pays for compiling, and for
     memory that a virtual machine has never touched, which can cost more than the job.
@@ -66,7 +81,8 @@ def rows(case: Case) -> list[list[str]]:
         if rank == 0 and ratio < case.floor:
             remarks.append(f"**under {case.floor:g}x**")
         times = [as_text(our_time), peer, as_text(their_time), f"{ratio:.1f}x"]
-        table.append([case.work, case.size, *times, ", ".join(remarks)])
+        cells = [case.work, case.size, *times, ", ".join(remarks)]
+        table.append(Row(ratio, agreements[rank], cells))
     return table
 
 

@@ -1,4 +1,4 @@
-"""What a user waits for, each in a fresh process: ``python -m benchmarks.waits``."""
+"""What a user waits for, in a fresh process: ``python -m benchmarks.waits [NN]``."""
 
 import os
 import subprocess
@@ -34,6 +34,8 @@ with tempfile.TemporaryDirectory() as cache:
     )
     report("The same again, from the cache", seconds(FIT, NUMBA_CACHE_DIR=cache))
 for path in sorted(materials().glob("lectures/*.ipynb"))[1:]:
+    if not path.name.startswith(tuple(sys.argv[1:]) or ""):
+        continue
     client = NotebookClient(
         nbformat.read(path, 4), extra_arguments=["--log-level=ERROR"]
     )

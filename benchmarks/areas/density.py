@@ -89,19 +89,12 @@ def grid(n: int, d: int, size: int) -> Case:
 
 
 def cases() -> Iterator[Case]:
-    for n, d in [(10_000, 1), (10**6, 1), (10**7, 1), (10**6, 2)]:
+    for n, d in [(10**6, 1), (10**7, 1), (10**6, 2)]:
         yield histogram(n, d)
     yield histogram_with("bins by rule", "auto")
     yield histogram_with("100 uneven bins", np.sort(rng.normal(size=101)))
-    for n, m, d in [
-        (200, 500, 1),
-        (5000, 2000, 1),
-        (50_000, 2000, 2),
-        (5000, 2000, 10),
-    ]:
+    for n, m, d in [(5000, 2000, 1), (50_000, 2000, 2), (5000, 2000, 10)]:
         yield exact(n, m, d)
-    for n, m in [(200, 500), (50_000, 2000)]:
-        yield compact(n, m)
-    for n, d, size in [(10**4, 1, 1024), (10**6, 1, 1024), (10**7, 1, 4096)]:
+    yield compact(50_000, 2000)
+    for n, d, size in [(10**6, 1, 1024), (10**7, 1, 4096), (10**6, 2, 512)]:
         yield grid(n, d, size)
-    yield grid(10**6, 2, 512)

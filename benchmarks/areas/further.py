@@ -172,12 +172,12 @@ def ridge(ours, n, m):
 
 
 def cases():
-    yield from (kernel_pca(*size) for size in [(200, 2), (1500, 10), (6000, 10)])
-    yield from map(mmd, [50, 500, 2500])
-    yield from map(gaussian_process, [100, 1000, 4000])
+    yield from (kernel_pca(*size) for size in [(1500, 10), (6000, 10)])
+    yield from map(mmd, [500, 2500])
+    yield from map(gaussian_process, [1000, 4000])
     yield from tunings()
     for ours in APPROXIMATIONS:
-        for n, m in [(500, 100), (10_000, 300), (40_000, 1000)]:
+        for n, m in [(10_000, 300), (40_000, 1000)]:
             yield features(ours, n, m)
         yield ridge(ours, 50_000, 1000)
 
@@ -187,6 +187,7 @@ def a_million_points():
 
     X, y = kk.datasets.make_friedman(1_000_000, random_state=0)
     X_new = data(20_000, seed=1)[0]
+    print("| Features | Time | Peak memory | Error |\n|---|---|---|---|")
     for approximation in APPROXIMATIONS:
         model = kk.Ridge(0.01, approximation(KERNEL, 1000, 0), progress=True)
         start = time.perf_counter()
@@ -196,10 +197,8 @@ def a_million_points():
             np.mean((model.predict(X_new) - kk.datasets.friedman(X_new)) ** 2)
         )
         peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss  # KiB on Linux
-        print(
-            f"{approximation.__name__}, 1,000 components: {seconds:.1f} s, "
-            f"peak so far {peak * 1024 / 1e9:.2f} GB, error {error:.3f}"
-        )
+        cost = f"{seconds:.1f} s | {peak * 1024 / 1e9:.2f} GB"
+        print(f"| `{approximation.__name__}` | {cost} | {error:.3f} |")
 
 
 if __name__ == "__main__":

@@ -9,8 +9,8 @@ import kernelkit as kk
 
 from ..harness import Case
 
-SIZES = [(200, 2), (1000, 10), (3000, 30)]
-RBF_SIZES = [(50, 2), (2000, 1), (2000, 2), (2000, 784), (8000, 10)]
+SIZES = [(1000, 10), (3000, 30)]
+RBF_SIZES = [(2000, 1), (2000, 2), (2000, 784), (8000, 10)]
 
 
 def points(n, d, seed=0):
@@ -94,7 +94,9 @@ def cases():
         yield gram(kk.RBF(), n, d, "scikit-learn", rbf, floor=1.5)
     yield cross(10_000, 1000, 20)
     for k, peer_name, peer in KERNELS:
-        for n, d in SIZES:
+        # On the smaller size, a function of x.z takes under a millisecond.
+        is_quick = isinstance(k, kk.Linear | kk.Polynomial | kk.Sigmoid)
+        for n, d in SIZES[1:] if is_quick else SIZES:
             yield gram(k, n, d, peer_name, peer)
-    for n in (100, 1000, 3000):
+    for n in (1000, 3000):
         yield psd_check(n)

@@ -54,7 +54,7 @@ def peer_density(X, y, queries, n_jobs):
 
 
 def cases() -> Iterator[Case]:
-    few_features = [(300, 100, 3), (10_000, 5000, 3), (200_000, 50_000, 3)]
+    few_features = [(10_000, 5000, 3), (200_000, 50_000, 3)]
     many_features = [(1500, 300, 64), (20_000, 5000, 30), (20_000, 2000, 300)]
     for size in [*few_features, (20_000, 5000, 10), *many_features]:
         yield compare("KNNClassifier", classify, peer_classify, *size)

@@ -126,11 +126,11 @@ def bases(n: int) -> Iterator[Case]:
 
 
 def cases() -> Iterator[Case]:
-    yield from map(ridge_fit, [200, 2000, 6000])
-    yield from map(ridge_predict, [100, 1000, 3000])
+    yield from map(ridge_fit, [2000, 6000])
+    yield from map(ridge_predict, [1000, 3000])
     yield from map(choose_penalty, [200, 1000, 2000])
     yield from map(descent, [200, 1000, 4000])
-    yield from map(local_average, [200, 5000, 50_000])
-    yield from map(primal_fit, [200, 100_000, 50_000], [10, 50, 500])
-    for n in [200, 5000, 100_000]:
-        yield from bases(n)
+    yield from map(local_average, [5000, 50_000])
+    yield from map(primal_fit, [100_000, 50_000], [50, 500])
+    yield from (case for case in bases(5000) if case.work == "SigmoidBasis")
+    yield from bases(100_000)

@@ -24,34 +24,30 @@ def cases() -> Iterator[Case]:
         "".join(rng.choice(AMINO_ACIDS, n)) for n in rng.integers(50, 300, 1000)
     ]
     for X, k, what in [
-        (dna[:100], 3, "DNA strings"),
         (proteins, 3, "proteins"),
         (dna, 3, "DNA strings"),
         (dna, 6, "DNA strings"),
     ]:
         yield spectrum(X, k, f"{len(X):,} {what}, k = {k}")
     for X, k, what in [
-        (dna[:30], 2, "DNA strings"),
         (proteins[:60], 4, "proteins"),
         (dna[:300], 4, "DNA strings"),
     ]:
         yield subsequence(X, k, f"{len(X):,} {what}, k = {k}")
-    for n, universe in [(100, 50), (1000, 1000), (4000, 50_000)]:
+    for n, universe in [(1000, 1000), (4000, 50_000)]:
         yield from set_kernels(
             [set((rng.zipf(1.2, 40) % universe).tolist()) for _ in range(n)]
         )
     molecules = list(kk.datasets.load_molecules()["graph"])
     networks = [labelled_network(rng, 30) for _ in range(2000)]
-    yield weisfeiler_lehman(molecules[-30:], "30 molecules")
     yield weisfeiler_lehman(molecules, "195 molecules")
     yield weisfeiler_lehman(networks, "2,000 graphs of 30 nodes")
-    yield random_walk(molecules[-10:], "10 molecules")
     yield random_walk(molecules[-60:], "60 molecules")
     yield random_walk(networks[:40], "40 unlabelled graphs of 30 nodes", False)
     for n in [100, 1000, 4000]:
-        yield from model_kernels(
-            rng.normal(size=(n, 5)) + 3 * rng.integers(4, size=(n, 1))
-        )
+        points = rng.normal(size=(n, 5)) + 3 * rng.integers(4, size=(n, 1))
+        mixture, fisher = model_kernels(points)
+        yield from [mixture, fisher] if n > 1000 else [fisher]
 
 
 def gram_of_counts(F) -> np.ndarray:

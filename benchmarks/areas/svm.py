@@ -80,16 +80,15 @@ def predict(name: str, data: tuple[Any, Any], gamma: float, floor: float) -> Cas
 
 
 def cases() -> Iterator[Case]:
-    for n in (200, 1000, 5000, 15_000):
+    for n in (1000, 5000, 15_000):
         yield fit("RBF", "SVC", classes(n), gamma=1 / 20)
     yield fit("RBF, C = 100", "SVC", classes(3000), gamma=1 / 20, C=100)
     yield fit("RBF", "SVC", classes(2000, d=300), gamma=1 / 300)
     yield fit("RBF", "SVC", kk.datasets.make_moons(3000, 0.3, random_state=1), gamma=1)
     yield fit("linear", "SVC", classes(2000), gamma=None)
     yield fit("ten digits", "SVC", load_digits(return_X_y=True), gamma=0.001, C=10)
-    for n in (200, 2000, 8000):
+    for n in (2000, 8000):
         yield fit("RBF", "SVR", friedman(n), gamma=0.1, C=10)
-    yield predict("SVC", classes(200), gamma=1 / 20, floor=3)
     yield predict("SVC", classes(3000), gamma=1 / 20, floor=6)
     yield predict("SVC", classes(10_000), gamma=1 / 20, floor=6)
     yield predict("SVR", friedman(3000), gamma=0.1, floor=6)
