@@ -16,7 +16,6 @@ from .. import kernels
 from ..kernels import Kernel, as_kernel
 from ..kernels.points import Points, concatenate, count_distinct, is_dense
 from ..mercer.psd import rounding_of
-from ..numerics.blocks import for_blocks
 from ..validation import Array, as_finite, check_column_order, column_names
 
 # Differences below this share of the kernel's values have under five good digits.
@@ -123,12 +122,8 @@ def centre_gram(K: ArrayLike, K_train: ArrayLike | None = None) -> Array:
 
 def centre_in_place(K: Array, column_means: Array, p: Array) -> Array:
     """Return H K H: subtract the columns' means, then the rows', with shares `p`."""
-
-    def centre(rows: slice) -> None:
-        K[rows] -= column_means
-        K[rows] -= (K[rows] @ p)[:, None]
-
-    for_blocks(centre, *K.shape)
+    K -= column_means
+    K -= (K @ p)[:, None]
     return K
 
 

@@ -8,7 +8,7 @@ from abc import abstractmethod
 from collections.abc import Callable
 from functools import cached_property
 from numbers import Real
-from typing import Any, ClassVar, Self
+from typing import Any, ClassVar
 
 import numpy as np
 
@@ -215,15 +215,6 @@ class Composite(Kernel):
     @property
     def _chooses_columns(self) -> bool:
         return any(columns is not None for columns in self._choices)
-
-    def __sklearn_clone__(self) -> Self:
-        # Each + copies the expression so far, and need not check all of it again.
-        twin = object.__new__(type(self))
-        twin.__dict__ = {
-            name: value.__sklearn_clone__() if isinstance(value, Kernel) else value
-            for name, value in vars(self).items()
-        }
-        return twin
 
     def _domains(self) -> set[str]:
         return {part.domain for part in self.parts().values()} - {"anything"}

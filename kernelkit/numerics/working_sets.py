@@ -3,7 +3,6 @@
 import numpy as np
 
 from ..validation import Array, Indices
-from .compiled import compiled
 from .gram_cache import Gram, Mask
 
 MAX_WORKING_SET = 1024  # its block of K takes 8 MB, and stays in the processor's cache
@@ -45,24 +44,6 @@ class WorkingSets:
         _, first_places = np.unique(queue, return_index=True)
         self._last = queue[np.sort(first_places)[:MAX_WORKING_SET]]
         return np.sort(self._last)
-
-
-@compiled
-def argmax(values: Array) -> int:
-    """As np.argmax, which numba runs one number at a time.
-
-    Counting is done several at a time, and shows which stretches are worth a search.
-    """
-    best, largest = 0, values[0]
-    for start in range(0, len(values), 32):
-        stretch, n_larger = values[start : start + 32], 0
-        for k in range(len(stretch)):
-            n_larger += stretch[k] > largest
-        if n_larger:
-            for k in range(len(stretch)):
-                if stretch[k] > largest:
-                    best, largest = start + k, stretch[k]
-    return best
 
 
 def _largest(values: Array, count: int, above: float) -> Indices:

@@ -7,6 +7,7 @@ from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
+from scipy.special import expit
 from sklearn.base import (
     ClassNamePrefixFeaturesOutMixin,
     OneToOneFeatureMixin,
@@ -16,7 +17,6 @@ from sklearn.base import (
 from ..defaults import default_kernel
 from ..estimator import Estimator
 from ..kernels import RBF
-from ..numerics.blocks import for_blocks
 from ..validation import (
     Array,
     as_points,
@@ -233,13 +233,6 @@ class SigmoidBasis(_CentredBasis):
         return self.centres_.size
 
     def _phi(self, X: Array) -> Array:
-        centres, count = self.centres_.T.ravel(), len(self.centres_)
-        sigma, Phi = self.sigma_.repeat(count), np.empty((len(X), len(centres)))
-
-        def fill(rows: slice) -> None:
-            u = (centres - X[rows].repeat(count, axis=1)) / sigma
-            np.divide(1, 1 + np.exp(u, out=u), out=Phi[rows])
-
-        with np.errstate(over="ignore"):  # far to the left, 1 / inf is rightly 0
-            for_blocks(fill, *Phi.shape)
-        return Phi
+        u = X[:, :, None] - self.centres_.T
+        u /= self.sigma_[:, None]
+        return expit(u, out=u).reshape(len(X), -1)  # 1 / (1 + exp(-u))

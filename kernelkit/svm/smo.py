@@ -12,7 +12,6 @@ the parabola highest. numba compiles the loop once, and keeps the result on disk
 import numpy as np
 
 from ..numerics.compiled import compiled
-from ..numerics.working_sets import argmax
 from ..validation import Array
 
 
@@ -39,7 +38,7 @@ def smo(
             slope_down = e[k] - (epsilon if beta[k] > 0 else -epsilon)
             up[k] = slope_up if beta[k] < upper[k] else -np.inf
             down[k] = slope_down if beta[k] > lower[k] else np.inf
-        i = argmax(up)
+        i = np.argmax(up)
 
         K_i, K_ii, up_i = K[i], diagonal[i], up[i]
         # A kappa that is negative, or lost in rounding, counts as almost flat.
@@ -51,7 +50,7 @@ def smo(
             violations += slope > tol
         if violations == 0:
             return steps
-        j = argmax(gain)
+        j = np.argmax(gain)
 
         top = (up_i - down[j]) / max(K_ii + diagonal[j] - 2 * K_i[j], flat)
         # |beta| has a corner at 0, where the parabola changes: stop there too.

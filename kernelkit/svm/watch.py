@@ -75,14 +75,17 @@ class Progress:
 
     def __init__(self, name: str, n_problems: int, wanted: bool) -> None:
         self._name, self._n_problems, self._n_started = name, n_problems, 0
-        self._due = time.monotonic() + (SECONDS_BEFORE_PROGRESS if wanted else np.inf)
+        self._wait = SECONDS_BEFORE_PROGRESS if wanted else np.inf
+        self._due: float | None = None
         self._line: Any = None
 
     def next_problem(self) -> None:
         self._n_started += 1
 
     def __call__(self, solver: "Solver") -> None:
-        if time.monotonic() < self._due:
+        if self._due is None and solver.steps:  # not before, or compiling would count
+            self._due = time.monotonic() + self._wait
+        if self._due is None or time.monotonic() < self._due:
             return
         self._due = time.monotonic() + SECONDS_BETWEEN_UPDATES
         if self._line is None:

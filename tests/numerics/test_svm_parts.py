@@ -2,13 +2,11 @@
 
 import numpy as np
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 
 import kernelkit as kk
 from kernelkit.numerics.gram_cache import CachedGram, Residuals, WholeGram
 from kernelkit.numerics.newton import newton_steps
-from kernelkit.numerics.working_sets import MAX_WORKING_SET, WorkingSets, argmax
+from kernelkit.numerics.working_sets import MAX_WORKING_SET, WorkingSets
 
 X = np.random.default_rng(0).normal(size=(60, 3))
 KERNEL = kk.Linear() + kk.RBF()
@@ -32,11 +30,6 @@ def test_residuals_and_blocks_are_those_of_the_whole_matrix(rows_cached):
         assert np.allclose(state.e, y - part @ state.beta)
     term_sizes = np.abs(y) + np.abs(part) @ np.abs(state.beta)
     assert np.all(state.rounding >= np.finfo(float).eps * term_sizes)
-
-
-@given(st.lists(st.floats(allow_nan=False), min_size=1, max_size=100))
-def test_argmax(values):
-    assert argmax(np.array(values)) == np.argmax(values)
 
 
 def test_every_working_set_holds_the_worst_pair():

@@ -1,11 +1,12 @@
 import signal
 import tracemalloc
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
 
 import kernelkit as kk
-from kernelkit.svm import watch
+from kernelkit.svm import solver, watch
 from tests.svm.oracles import coefficients
 
 
@@ -41,6 +42,19 @@ def test_progress_shows_only_on_long_fits(monkeypatch, capsys):
     assert capsys.readouterr().err == ""
     kk.SVC().fit(X, y)
     assert "KKT violation" in capsys.readouterr().err
+
+
+def test_the_wait_for_the_compiler_does_not_count_as_a_long_fit(monkeypatch, capsys):
+    now, smo = [0.0], solver.smo
+
+    def compile_first(*args):
+        now[0] = 60.0
+        return smo(*args)
+
+    monkeypatch.setattr(watch, "time", SimpleNamespace(monotonic=lambda: now[0]))
+    monkeypatch.setattr(solver, "smo", compile_first)
+    kk.SVC().fit(*kk.datasets.make_moons(20, 0.3, random_state=0))
+    assert now[0] and capsys.readouterr().err == ""
 
 
 def test_ctrl_c_stops_a_fit_between_rounds(monkeypatch):
