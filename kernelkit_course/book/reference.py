@@ -40,9 +40,9 @@ def prefix_names(app: Sphinx, doctree: nodes.document) -> None:
         if signature["class"]:
             continue
         module = signature["module"]
-        if signature["fullname"] in kernelkit.__all__:
+        if signature["fullname"] in dir(kernelkit):
             module = "kk"
-        elif module.removeprefix("kernelkit.") in kernelkit.__all__:
+        elif module.removeprefix("kernelkit.") in dir(kernelkit):
             module = module.replace("kernelkit", "kk")
         place = signature.first_child_matching_class(addnodes.desc_name)
         signature.insert(place, addnodes.desc_addname("", f"{module}."))
