@@ -19,7 +19,7 @@ class Slide:
         return sum(cell.source.count(text) for cell in self.cells)
 
 
-@pytest.fixture(params=LECTURES[:7], ids=lambda path: path.stem)
+@pytest.fixture(params=LECTURES, ids=lambda path: path.stem)
 def slides(request):
     """As slides.js makes them: one that holds only a section's title is dropped."""
     slides = []
