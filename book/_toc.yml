@@ -36,6 +36,7 @@ parts:
       - file: lectures/14_gaussian_processes
       - file: lectures/15_scaling_up
       - file: assignments/hw6/hw6
+      - file: mock_exam
   - caption: To look things up
     chapters:
       - file: notation
@@ -68,6 +69,7 @@ parts:
       - file: instructors/guide
       - file: instructors/classroom
       - file: instructors/writing_homework
+      - file: instructors/exams
       - file: instructors/submissions
       - file: instructors/marking
       - file: instructors/results

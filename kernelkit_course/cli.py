@@ -8,6 +8,7 @@ import typer
 
 from .book import book
 from .errors import CourseError
+from .exams import exam
 from .grading.commands import COMMANDS as GRADING_COMMANDS
 from .marking.command import mark
 from .release import release
@@ -47,4 +48,5 @@ _add(handout, "For instructors")
 for _command in GRADING_COMMANDS:
     _add(_command, "For instructors")
 _add(mark, "For instructors")
+_add(exam, "For instructors")
 _add(book, "For instructors")

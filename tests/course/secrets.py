@@ -1,4 +1,4 @@
-"""Look for the homeworks' solutions, hidden tests and rubrics in what we publish."""
+"""Look for keys, hidden tests, rubrics and exams in what we publish."""
 
 import json
 import re
@@ -8,6 +8,8 @@ from bs4 import BeautifulSoup
 
 ROOT = Path(__file__).parents[2]
 REGION = re.compile(r"BEGIN (SOLUTION|HIDDEN TESTS)(.*?)END \1", re.DOTALL)
+# What printing changes in an exam: its blanks, formulas and Markdown.
+NOT_WORDS = re.compile(r"\$.*?\$|<[<%].*?[>%]>|^- \[\d+\]|[\n*`>\"']", re.MULTILINE)
 TEXT_FILES = {".html", ".ipynb", ".js", ".json", ".md", ".py", ".rst", ".txt"}
 
 
@@ -31,6 +33,22 @@ def secrets():
                 telling = [x for x in lines if len(x) > 30 and x not in public]
                 if telling:
                     yield f"{source.stem}: {cell['id']}", telling
+    yield from exam_secrets()
+
+
+def exam_secrets():
+    """Each question's wording, and its code, in every exam but the mock."""
+    for source in sorted(ROOT.glob("solutions/_exams/*.*")):
+        if source.stem == "mock":
+            continue
+        _, *regions = re.split(r"(?m)^(?:##|def) ", source.read_text(encoding="utf-8"))
+        for region in regions:
+            name, *lines = region.splitlines()
+            if source.suffix == ".md":
+                lines = NOT_WORDS.split("\n".join(lines))
+            telling = [x for x in ("".join(x.split()) for x in lines) if len(x) > 30]
+            if len(telling) > 1:
+                yield f"{source.name}: {name}", telling
 
 
 def leaks(folder):
