@@ -25,7 +25,8 @@ def density(rng: Random) -> Numbers | None:
     nearest = Fraction(k, 8 * 2 * radius)
     if 0 in counts or heights[0] == heights[1] or distances[k] == radius:
         return None
-    if not inside or parzen == nearest:
+    # At a sample point, a student could fairly ask whether it is its own neighbour.
+    if x in X or not inside or parzen == nearest:
         return None
     root = rng.choice([2, 3])
     error_factor, data_factor = root**4, root**5
@@ -44,7 +45,7 @@ def neighbours(rng: Random) -> Numbers | None:
     first, after = labels[order[0]], labels[winner]
     share = Fraction(sum(labels[i] == "A" for i in order[:3]), 3)
     vote = "A" if 2 * share > 1 else "B"
-    if first in (vote, after):
+    if first in (vote, after) or np.min(X) <= 0:
         return None
     percent = rng.choice([5, 10, 20])
     bayes = Fraction(percent, 100)
