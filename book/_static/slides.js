@@ -50,7 +50,7 @@ function readSlides(article) {
 
 // A section's title may hold maths, so it is copied as markup. A slide's heading is text.
 function wordsOf(section) {
-  return [...section.cloneNode(true).childNodes];
+  return [...section.cloneNode(true).childNodes].filter((node) => !node.matches?.(".headerlink"));
 }
 
 function headingOf(slide) {
@@ -108,8 +108,9 @@ class SlideShow {
 
   followAddress() {
     const number = parseInt(new URLSearchParams(location.search).get("slide"));
-    if (!Number.isNaN(number)) this.show(number - 1);
-    else if (this.isOn) this.hide();
+    if (Number.isNaN(number)) this.hide();
+    else if (this.isNotes) this.show(number - 1);
+    else this.move(number - 1);
   }
 
   move(index) {
@@ -125,6 +126,7 @@ class SlideShow {
     this.current = Math.max(0, Math.min(index, this.slides.length - 1));
     const [slide, coming] = this.slides.slice(this.current);
     const blocks = this.isNotes ? [...slide.shown, ...slide.notes] : slide.shown;
+    this.article.querySelector(":focus")?.blur(); // or a hidden slider would keep the arrows
     for (const old of this.article.querySelectorAll(".kk-now")) old.classList.remove("kk-now");
     for (const block of blocks) block.classList.add("kk-now");
     this.header.querySelector("p").replaceChildren(...(slide.heading ? wordsOf(slide.section) : []));
@@ -138,6 +140,7 @@ class SlideShow {
   }
 
   hide() {
+    if (!this.isOn) return;
     document.body.classList.remove("kk-presenting");
     this.article.style.zoom = "";
     const place = this.slides[this.current].shown[0];
@@ -163,7 +166,7 @@ function listenToKeys(show) {
     const action = SLIDE_KEYS[event.key.toLowerCase()];
     if (!show.isOn || !action || event.ctrlKey || event.metaKey || event.altKey) return;
     event.stopPropagation(); // the theme would turn the page
-    if (event.target.matches("[type=range]") && event.key.startsWith("Arrow")) return;
+    if (event.target.matches("[type=range]") && /^(Arrow|Home|End)/.test(event.key)) return;
     if (event.target.matches("[type=radio], button, summary") && event.key === " ") return;
     event.preventDefault();
     show[action]();
@@ -198,7 +201,7 @@ function listenToSwipes(show) {
 // When either has just loaded, it is the projector that says where they are.
 function listenToOtherWindow(show) {
   addEventListener("message", ({ source, data }) => {
-    if (data?.notesCalling && source.opener === window && show.isOn) {
+    if (data?.notesCalling && source?.opener === window && show.isOn) {
       if (source === show.otherWindow && !data.justLoaded) return;
       show.otherWindow = source;
       show.tellPlace();

@@ -30,51 +30,11 @@ from kernelkit_course.book.downloads import students_copy, write_downloads
 from kernelkit_course.book.printing import print_with
 from kernelkit_course.engine.assignment import role
 from kernelkit_course.errors import CourseError
+from tests.course.conftest import LECTURE
 from tests.course.secrets import ROOT, leaks
 
 LECTURES = sorted(f"lectures/{path.stem}" for path in ROOT.glob("lectures/*.ipynb"))[1:]
 HOMEWORK = [f"assignments/{p.stem}/{p.stem}" for p in ROOT.glob("solutions/*/*.ipynb")]
-LECTURE = LECTURES[1]
-
-
-@pytest.fixture(scope="module")
-def checkout(tmp_path_factory):
-    copy = tmp_path_factory.mktemp("checkout")
-    made = shutil.ignore_patterns("_build", "__pycache__")
-    for folder in ["book", "lectures", "assignments", "solutions", "kernelkit"]:
-        shutil.copytree(ROOT / folder, copy / folder, ignore=made)
-    shutil.copy(ROOT / "pyproject.toml", copy)
-    # An instructor tries a homework in assignments/, and may leave the answers there.
-    tried = nbformat.read(copy / "solutions/hw1/hw1.ipynb", as_version=4)
-    for cell in tried.cells:
-        cell.metadata.clear()
-    nbformat.write(tried, copy / "assignments/hw1/hw1.ipynb")
-    for path in set(copy.glob("lectures/*.ipynb")) - {copy / f"{LECTURE}.ipynb"}:
-        notebook = nbformat.read(path, as_version=4)
-        notebook.cells = [c for c in notebook.cells if c.cell_type == "markdown"]
-        nbformat.write(notebook, path)
-    return copy
-
-
-@pytest.fixture(scope="module")
-def site(checkout):
-    # -P: run the installed kernelkit, whose bytecode is ready, and not the copy.
-    command = [sys.executable, "-P", "-m", "kernelkit", "book"]
-    result = subprocess.run(command, cwd=checkout, capture_output=True, text=True)
-    assert result.returncode == 0, result.stderr
-    return checkout / "book/_build/html"
-
-
-@pytest.fixture
-def lecture(site, page):
-    """The open lecture. Nothing done to it may fail or ask the network for anything."""
-    faults = []
-    page.route(re.compile("^https?:"), lambda route: route.abort())
-    page.on("requestfailed", lambda r: "ABORTED" in r.failure or faults.append(r.url))
-    page.on("pageerror", lambda error: faults.append(error))
-    page.goto((site / f"{LECTURE}.html").as_uri())
-    yield page
-    assert faults == []
 
 
 @cache
@@ -298,24 +258,6 @@ def test_maths_sliders_and_quiz_work_with_no_kernel(lecture):
     quiz = lecture.locator(".kk-quiz").first
     quiz.get_by_role("radio").first.check()
     expect(quiz.locator(".kk-why:visible")).to_have_count(1)
-
-
-def test_slides_have_working_sliders_and_keep_the_prose_for_the_notes(lecture):
-    lecture.get_by_role("button", name="Present as slides").click()
-    explorer = lecture.locator(".kk-explorer").first
-    expect(explorer).to_be_hidden()
-    with lecture.expect_popup() as popup:
-        lecture.keyboard.press("n")
-    expect(popup.value.locator(".kk-slide-controls")).to_contain_text("1 / ")
-    for _ in range(40):
-        if not explorer.is_visible():
-            lecture.keyboard.press("Space")
-    first = explorer.locator("img").get_attribute("src")
-    explorer.get_by_role("slider").first.press("ArrowRight")
-    expect(explorer.locator("img")).not_to_have_attribute("src", first)
-    expect(explorer.locator("img")).to_be_in_viewport(ratio=1)
-    expect(lecture.get_by_text("Notice.").first).to_be_hidden()
-    expect(popup.value.get_by_text("Notice.").first).to_be_visible()
 
 
 def test_a_page_opens_with_under_two_megabytes(site, page):
