@@ -81,6 +81,7 @@ def _run_lecture(path: Path) -> None:
         notebook,
         timeout=SECONDS_A_CELL,
         store_widget_state=False,  # it would make the page fetch a widget manager
+        coalesce_streams=True,  # or the page may break a printed line in two
         shutdown_kernel="immediate",
         extra_arguments=["--log-level=ERROR"],
     )
