@@ -14,7 +14,6 @@ dependencies:
   - jinja2>=3.1
   - joblib>=1.4
   - jupyter_core>=5.7
-  - jupyter_server>=2.16
   - jupyterlab>=4.4
   - lazy_loader>=0.4
   - markdown-it-py>=3
@@ -23,7 +22,7 @@ dependencies:
   - matplotlib-inline>=0.1.7
   - mdit-py-plugins>=0.4
   - nbclient>=0.10
-  - nbconvert>=7.16
+  - nbconvert>=7.16.5
   - nbformat>=5.10
   - nbgrader>=0.9.5,<0.10
   - networkx>=3.3
@@ -32,7 +31,7 @@ dependencies:
   - packaging>=24
   - pandas>=2.2
   - pillow>=10
-  - psutil>=5.9
+  - psutil>=6
   - pygments>=2.17
   - python-dateutil>=2.9
   - scikit-learn>=1.6

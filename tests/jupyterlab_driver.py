@@ -2,6 +2,7 @@
 
 import json
 import os
+import socket
 import subprocess
 import sys
 import time
@@ -23,9 +24,11 @@ def running_lab(folder, python=sys.executable, environment=None):
     settings.mkdir(parents=True)
     (settings / "tracker.jupyterlab-settings").write_text('{"windowingMode": "none"}')
     own = {f"JUPYTER_{kind}_DIR": str(home) for kind in ("CONFIG", "DATA", "RUNTIME")}
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        port = free.getsockname()[1]
     with open(home / "log", "wb") as log:
         process = psutil.Popen(
-            [python, "-m", "kernelkit", "lab", "--no-browser", "--port", "0"],
+            [python, "-m", "kernelkit", "lab", "--no-browser", "--port", str(port)],
             cwd=folder,
             env=os.environ | own | (environment or {}),
             stdout=log,

@@ -42,7 +42,7 @@ document.addEventListener("DOMContentLoaded", async () => {
   const article = document.querySelector("article.bd-article");
   if (!article) return;
   // Only the reader's browser knows the site's address.
-  const site = new URL(document.documentElement.dataset.content_root, location).href;
+  const site = new URL("..", document.querySelector("script[src*='_static/page.js']").src).href;
   for (const line of article.querySelectorAll(".kk-pip pre"))
     line.textContent = line.textContent.replace("https://THIS-SITE/", site);
   article.querySelectorAll(".cell_output img[width]").forEach(frameFigure);

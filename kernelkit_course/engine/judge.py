@@ -219,7 +219,11 @@ class _Test:
 
 def _authors_message(error: BaseException) -> str:
     """An assert's message, without the values that ``np.testing`` and its like add."""
-    frames = [frame for frame, _ in traceback.walk_tb(error.__traceback__)]
+    frames = [
+        frame
+        for frame, _ in traceback.walk_tb(error.__traceback__)
+        if frame.f_globals.get("__name__") != "numpy._utils"  # its decorators
+    ]
     in_test = [i for i, f in enumerate(frames) if f.f_code.co_filename == _FILENAME]
     if not in_test:
         return ""

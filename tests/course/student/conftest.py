@@ -6,6 +6,7 @@ from tests.course.secrets import ROOT
 
 @pytest.fixture(autouse=True)
 def own_jupyter_folder(tmp_path, monkeypatch):
+    (tmp_path / "jupyter-data").mkdir()
     monkeypatch.setenv("JUPYTER_DATA_DIR", str(tmp_path / "jupyter-data"))
 
 
