@@ -162,24 +162,24 @@ class SlideShow {
 }
 
 function listenToKeys(show) {
+  let justClicked = false;
   function onKey(event) {
+    // A clicked option would keep the keys, and the next arrow would pick its neighbour.
+    const letsGo = show.isOn && justClicked && event.target.matches("[type=radio], button, summary");
+    justClicked = false;
+    if (letsGo) event.target.blur();
+    if (letsGo && event.key.startsWith("Arrow")) event.preventDefault();
+
     const action = SLIDE_KEYS[event.key.toLowerCase()];
     if (!show.isOn || !action || event.ctrlKey || event.metaKey || event.altKey) return;
     event.stopPropagation(); // the theme would turn the page
     if (event.target.matches("[type=range]") && /^(Arrow|Home|End)/.test(event.key)) return;
-    if (event.target.matches("[type=radio], button, summary") && event.key === " ") return;
+    if (event.key === " " && document.activeElement.matches("[type=radio], button, summary")) return;
     event.preventDefault();
     show[action]();
   }
   addEventListener("keydown", onKey, { capture: true });
-
-  // A clicked option would keep the keys, and the next arrow would pick its neighbour.
-  addEventListener("click", (event) => {
-    const byPointer = event.detail > 0;
-    if (show.isOn && byPointer && !event.target.matches("[type=range]")) {
-      setTimeout(() => document.activeElement.blur());
-    }
-  });
+  addEventListener("pointerup", () => (justClicked = true));
 }
 
 function listenToSwipes(show) {
