@@ -3,6 +3,8 @@
 Whatever comes in leaves as float64, so that integers cannot overflow and float32
 cannot lose digits later. A result may be the caller's own array: never write to it,
 and copy it before storing it.
+
+scikit-learn takes half a second to import, so each check imports it only if it must.
 """
 
 import math
@@ -13,9 +15,6 @@ from typing import Any
 import numpy as np
 import psutil
 from numpy.typing import ArrayLike, NDArray
-from sklearn.exceptions import NotFittedError
-from sklearn.utils.multiclass import check_classification_targets
-from sklearn.utils.validation import check_array, column_or_1d, validate_data
 
 Array = NDArray[np.float64]
 Indices = NDArray[np.intp]
@@ -34,6 +33,8 @@ def as_finite(values: ArrayLike, name: str) -> Array:
         table: Any = values
         columns = [(table[c], f"{name}[{c!r}]") for c in table.dtype.names]
         return np.column_stack([as_finite(*column) for column in columns])
+    from sklearn.utils.validation import check_array
+
     _refuse_times(values, name)
     try:
         array = check_array(
@@ -81,6 +82,8 @@ def remember_features(estimator: Any, X: Any, points: Any) -> None:
     elif points.ndim == 2:  # strings, sets and graphs have no features to count
         estimator.n_features_in_ = points.shape[1]
     if hasattr(X, "columns") and hasattr(estimator, "n_features_in_"):
+        from sklearn.utils.validation import validate_data
+
         validate_data(estimator, X, skip_check_array=True)
 
 
@@ -109,6 +112,8 @@ def check_features(estimator: Any, X: Any, points: Any) -> None:
             f"{expected}{hint}"
         )
     if hasattr(X, "columns") and hasattr(estimator, "feature_names_in_"):
+        from sklearn.utils.validation import validate_data
+
         validate_data(estimator, X, reset=False, skip_check_array=True)
 
 
@@ -126,6 +131,8 @@ def check_column_order(of_X: list[Any], of_Z: list[Any]) -> None:
 def check_fitted(estimator: Any, attribute: str) -> None:
     """Refuse to go on unless `fit` has set `attribute`."""
     if attribute not in vars(estimator):
+        from sklearn.exceptions import NotFittedError
+
         raise NotFittedError(
             f"this {type(estimator).__name__} is not fitted yet: call fit first"
         )
@@ -157,6 +164,9 @@ def as_targets(y: ArrayLike | None, n: int) -> Array:
 
 def as_labels(y: ArrayLike | None, n: int) -> NDArray[Any]:
     """Return class labels of any type with shape (n,)."""
+    from sklearn.utils.multiclass import check_classification_targets
+    from sklearn.utils.validation import column_or_1d
+
     labels = _required(y)
     if not (type(labels) is np.ndarray and labels.ndim == 1):
         labels = column_or_1d(labels, warn=True)

@@ -14,7 +14,6 @@ import joblib
 import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
-from sklearn.utils.validation import check_array
 
 from ..validation import Array, as_points, is_table
 
@@ -40,6 +39,8 @@ def is_dense(X: Points) -> bool:
 def as_sparse_points(X: Any, name: str = "X") -> Points:
     """Return any sparse matrix as finite floats, with each entry stored once."""
     X = X.reshape(-1, 1) if X.ndim == 1 else X
+    from sklearn.utils.validation import check_array
+
     X = SparsePoints(check_array(X, "csr", dtype=np.float64, input_name=name))
     if not X.has_canonical_format:
         X = X.copy()

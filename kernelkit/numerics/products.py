@@ -5,10 +5,9 @@ from typing import Any
 
 import numpy as np
 from scipy import sparse
-from sklearn.utils.extmath import safe_sparse_dot
 
 from ..validation import Array
-from .blocks import TILE, row_blocks
+from .blocks import BLOCK_ENTRIES, TILE, row_blocks
 
 # A column filled in this share of the rows, such as the counts of "the", is cheaper in
 # a dense product. Those columns take at most ten floats for each stored entry.
@@ -36,7 +35,7 @@ def inner_products_with(Z: Any) -> Callable[[Any], Array]:
         chosen = X @ choose
         if not rare.nnz and n_common <= n:  # as for short substrings of DNA
             return chosen.toarray() @ common
-        P = safe_sparse_dot(X, rare, dense_output=True)
+        P = _dense_product(X, rare)
         for rows in row_blocks(len(P), n_common, TILE) if n_common else []:
             P[rows] += chosen[rows].toarray() @ common
         return P
@@ -66,3 +65,12 @@ def divided(X: Any, scale: Any) -> Any:
 def at_entries(per_column: Any, X: sparse.csr_array) -> Array:
     """Spread a number, or one number a column, over the stored entries of X."""
     return np.broadcast_to(per_column, X.shape[1])[X.indices]
+
+
+def _dense_product(A: Any, B: Any) -> Array:
+    """Return A @ B for sparse A and B. A small one does not repay the import."""
+    if A.shape[0] * B.shape[1] < BLOCK_ENTRIES:
+        return (A @ B).toarray()
+    from sklearn.utils.extmath import safe_sparse_dot
+
+    return safe_sparse_dot(A, B, dense_output=True)

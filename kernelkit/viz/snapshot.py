@@ -14,9 +14,6 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from sklearn.base import BaseEstimator
-
-from ..kernels import Kernel
 
 CachedFunction: Any = type(lru_cache(abs))
 
@@ -75,7 +72,7 @@ class _Copier:
                 for key, item in value.items():
                     table[self.copy(key)] = self.copy(item)
                 return table
-            case Kernel() | BaseEstimator():
+            case _ if hasattr(type(value), "get_params"):  # a kernel or an estimator
                 model = self._remember(value, copy.copy(value))
                 vars(model).update(self.copy(vars(value)))
                 return model
