@@ -1,6 +1,7 @@
 """Time `kernelkit grade` on hw1, sandbox on, beside stock nbgrader.
 
     python -m benchmarks.grading            24 submissions, through both graders
+    python -m benchmarks.grading --quick    the same, with no slow right answers
     python -m benchmarks.grading --scale    24 and then 300, with peak memory
 
 Each time is the wall time of whole commands, start-up and feedback pages included.
@@ -11,6 +12,7 @@ import csv
 import json
 import os
 import random
+import runpy
 import shutil
 import sys
 import tempfile
@@ -27,14 +29,25 @@ from kernelkit_course.grading.sample import known_answers, made_up_notebook
 from kernelkit_course.student.lab import course_environment
 
 SOURCE = Path(__file__).parents[1] / "solutions" / "hw1" / "hw1.ipynb"
+STYLES = SOURCE.parents[1] / "_answers" / "hw1_authors.py"
 SHARE_WRONG = 0.3
-FLOOR = 4
+FLOOR = 8
 HEADER = "| Grader | Submissions | Time | Each | Peak memory |\n|---|---|---|---|---|"
 
 
-def hand_in(assignment: Assignment, folder: Path, count: int) -> None:
+def hand_in(
+    assignment: Assignment, folder: Path, count: int, quick: bool = False
+) -> None:
     """Write notebooks that all differ, in nbgrader's layout, which both can read."""
     right, wrong = (known_answers(assignment, kind) for kind in ("RIGHT", "WRONG"))
+    if quick:  # the answers in other styles include some that loop over every pair
+        styles = runpy.run_path(str(STYLES))["AUTHORS"]
+        right = {
+            question: {
+                n: s for n, s in answers.items() if not any(a in n for a in styles)
+            }
+            for question, answers in right.items()
+        }
     choose = random.Random(0)
     notebooks: dict[str, None] = {}
     while len(notebooks) < count:
@@ -108,8 +121,10 @@ def report(grader: str, count: int, seconds: float, memory: str = "") -> None:
     print(f"| {grader} | {count} | {times} | {memory} |", flush=True)
 
 
-def side_by_side(assignment: Assignment, course: Path, count: int = 24) -> bool:
-    hand_in(assignment, course / "submitted", count)
+def side_by_side(
+    assignment: Assignment, course: Path, quick: bool, count: int = 24
+) -> bool:
+    hand_in(assignment, course / "submitted", count, quick)
     our_time, _, our_scores = ours(course)
     their_time, their_scores = stock(course)
     print(HEADER)
@@ -138,12 +153,13 @@ def scale(assignment: Assignment, root: Path) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("--scale", action="store_true", help="24 against 300")
+    parser.add_argument("--quick", action="store_true", help="no slow right answers")
     options = parser.parse_args()
     assignment = Assignment.load(SOURCE)
     with tempfile.TemporaryDirectory() as folder:
         if options.scale:
             scale(assignment, Path(folder))
-        elif not side_by_side(assignment, Path(folder)):
+        elif not side_by_side(assignment, Path(folder), options.quick):
             sys.exit(1)
 
 
