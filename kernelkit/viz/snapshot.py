@@ -5,6 +5,7 @@ change what an earlier figure draws. Putting the old values back for each redraw
 cure, because a slider's thread can run while a cell does.
 """
 
+import builtins
 import copy
 from collections.abc import Iterator
 from contextlib import suppress
@@ -97,8 +98,8 @@ class _Copier:
         for name in _names_in(f.__code__):
             if name in notebook:
                 variables[name] = self.copy(notebook[name])
-            elif name in f.__builtins__:  # a later `max = 3` would hide it
-                variables[name] = f.__builtins__[name]
+            elif name in vars(builtins):  # a later `max = 3` would hide it
+                variables[name] = vars(builtins)[name]
         return g
 
 

@@ -202,10 +202,13 @@ class Grader:
     def _result(self, rebuilt: Rebuilt, attempt: Attempt) -> Result:
         repairs = [*rebuilt.repairs, *attempt.notes]
         review = [*rebuilt.review, *attempt.review]
+        # In a release, a hidden test is an empty cell, which anything passes.
+        real = {t.name for t in self.assignment.tests if names.statements(t.source)}
         for question, finding in attempt.findings.items():
             repairs += [f"{question}: {note}" for note in finding.notes]
             doubts = finding.suspicions if finding.points else []
-            if finding.points and question in rebuilt.blank:
+            earned = {name for name, v in finding.verdicts.items() if v.points}
+            if earned & real and question in rebuilt.blank:
                 doubts = [*doubts, "left blank, yet it passes a test"]
             if not finding.passed:
                 doubts = doubts + finding.doubts + self._doubts(rebuilt, question)

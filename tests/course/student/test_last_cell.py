@@ -27,12 +27,14 @@ def test_it_checks_what_is_on_the_screen(tmp_path, page):
         status = page.locator(".jp-StatusBar-Widget")
         expect(status.get_by_text("| Idle")).to_be_visible()
         expect(page.get_by_role("menuitem", name="Nbgrader")).to_have_count(0)
-        page.locator(".cm-content", has_text="total = 0").fill("total = 9")
+        page.locator(".cm-content", has_text="total = 0").press("ControlOrMeta+a")
+        page.keyboard.insert_text("total = 9")
         last = page.locator(".jp-Notebook:visible .jp-CodeCell").last
         last.locator(".cm-content").press("Control+Enter")
         expect(last).to_contain_text("Checking mine.ipynb")
         expect(last).to_contain_text("passed  q3")
         expect(last).to_contain_text("to do   q1")
+        expect(last).not_to_contain_text("passes a test")
     assert "total = 9" in [c.source for c in nbformat.read(folder / name, 4).cells]
 
 
