@@ -19,7 +19,7 @@ class Views:
         self.pile = pile
         self.markers = Markers(pile.folder.root / ".marking" / "open.json")
         self.templates = markup.environment()
-        shared = PackageLoader("kernelkit_course.feedback")  # for maths.css
+        shared = PackageLoader("kernelkit_course.feedback")  # maths.css, outputs.html
         self.templates.loader = ChoiceLoader([PackageLoader(__package__), shared])
         self.templates.filters.update(name_of=name_of, differences=review.differences)
         self.templates.globals.update(
